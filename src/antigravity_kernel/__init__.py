@@ -1,0 +1,1 @@
+"""Google's Antigravity agent in a Jupyter notebook."""

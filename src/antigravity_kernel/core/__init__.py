@@ -1,0 +1,1 @@
+"""The agent itself: conversations, turns, tools and policy. Nothing here imports Jupyter."""

@@ -1,0 +1,77 @@
+"""The one exception tree. Every message says what happened and what to do next."""
+
+
+class AgentError(Exception):
+    """Anything that this package raises."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback through our own code.
+        return [f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
+
+
+class UsageError(AgentError):
+    """A command, setting, tool or argument is wrong. Nothing was changed."""
+
+
+class LimitError(UsageError):
+    """The input is past a stated limit of size or nesting."""
+
+
+class SetupError(AgentError):
+    """Something that the agent needs is missing: a key, a model or a program."""
+
+
+class ModelError(AgentError):
+    """The model's service refused a request or gave no usable reply."""
+
+
+class TransientError(ModelError):
+    """A failure that may pass. `delay` is the wait in seconds that the server asked for."""
+
+    def __init__(self, message: str, delay: float | None = None) -> None:
+        super().__init__(message)
+        self.delay = delay
+
+
+class RateLimitError(TransientError):
+    """Too many requests or tokens for the moment."""
+
+
+class QuotaError(ModelError):
+    """A daily quota or the account's credit is spent, so asking again will not help."""
+
+
+class AccessError(ModelError):
+    """The key, the model's name or the server's address is wrong, so every request will fail."""
+
+
+class ContextWindowError(ModelError):
+    """The request is larger than the model's context window."""
+
+
+class HarnessError(AgentError):
+    """The `localharness` program failed."""
+
+
+class ApprovalError(AgentError):
+    """A call needed approval and nobody could give it."""
+
+
+class BudgetError(AgentError):
+    """A budget or a turn's limit is spent."""
+
+
+class ReplayError(AgentError):
+    """Replay is set to `only` and no recording fits."""
+
+
+class ResultError(AgentError):
+    """The model did not give a value of the type that was asked for."""
+
+
+class HookError(AgentError):
+    """A hook refused the turn."""
+
+
+class StoreError(AgentError):
+    """Saved conversations or recordings cannot be read or written."""

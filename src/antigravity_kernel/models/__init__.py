@@ -1,0 +1,1 @@
+"""The way to a model: providers, the pipeline over them, and the relay into it."""

@@ -1,0 +1,82 @@
+"""What goes to a model and what comes back. Requests and parts are in Gemini's wire format."""
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token counts. `input` includes `cached`, and `output` includes `thoughts`."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    thoughts: int = 0
+    modalities: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output
+
+    def __add__(self, other: "Usage") -> "Usage":
+        kinds = {**self.modalities, **other.modalities}
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cached + other.cached,
+            self.thoughts + other.thoughts,
+            {k: self.modalities.get(k, 0) + other.modalities.get(k, 0) for k in kinds},
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One whole reply. `finish` is a Gemini finish reason, or a prompt's block reason."""
+
+    parts: tuple[Json, ...]
+    finish: str = "STOP"
+    usage: Usage = field(default_factory=Usage)
+    grounding: Json | None = None
+    warning: str = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(p.get("text", "") for p in self.parts if not p.get("thought"))
+
+    @property
+    def calls(self) -> list[Json]:
+        return [p["functionCall"] for p in self.parts if "functionCall" in p]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to generate. An empty value leaves the choice to the service."""
+
+    thinking: str = ""
+    service_tier: str = ""
+    max_output_tokens: int = 0
+    timeout: float = 300.0
+
+
+# Called with each piece of text as it arrives, and whether it is a thought.
+OnText = Callable[[str, bool], None]
+
+
+class Provider(Protocol):
+    """One model on one service."""
+
+    name: str  # as the user writes it: "gemini-3.8-flash", "openai:gpt-4o"
+    address: str  # where requests go, with no credentials in it
+    hosted: bool  # whether requests leave this machine
+
+    async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
+        """Make one attempt. Raises a `ModelError`; the pipeline decides about retries."""
+
+    def models(self) -> AsyncIterator[str]:
+        """The names that this service offers, as the user would write them."""
+
+    async def context_window(self) -> int | None:
+        """The model's input limit in tokens, where the service tells."""

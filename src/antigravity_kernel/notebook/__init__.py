@@ -1,0 +1,1 @@
+"""The agent's place in a notebook: routing, context, display and approvals."""
