@@ -1,0 +1,38 @@
+"""What a thread that waits for a turn does with it. This base shows and answers nothing."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from .events import Event
+from .host import Answers, Approval, Decision, Question
+from .turn import Turn
+
+
+class View:
+    """Every method is called on the thread that asked for the turn.
+
+    `approve` and `ask` may block, or return and call `respond` later from any thread. One
+    question is open at a time. Responding None means that nobody can answer.
+    """
+
+    def open(self, stop: Callable[[], None]) -> None:
+        """The turn starts. `stop` ends it, from any thread."""
+
+    def show(self, event: Event) -> None:
+        """Take note of an event. Drawing can wait for `tick`."""
+
+    def tick(self) -> None:
+        """Called whenever no event is waiting, and at least 40 times a second between tools."""
+
+    def approve(self, approval: Approval, respond: Callable[[Decision | None], None]) -> None:
+        respond(None)
+
+    def ask(self, questions: list[Question], respond: Callable[[Answers | None], None]) -> None:
+        respond(None)
+
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds the user's code (a tool or a hook), which may print, plot or take long."""
+        return nullcontext()
+
+    def close(self, turn: Turn) -> None:
+        """The turn is over, however it ended. An open question is withdrawn."""
