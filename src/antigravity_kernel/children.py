@@ -43,7 +43,7 @@ def tethered(argv: Sequence[str | os.PathLike[str]]) -> list[str]:
     assert spec and spec.origin
     packages = os.path.dirname(os.path.dirname(spec.origin))
     supervisor = [sys.executable, "-I", "-S", __file__, str(os.getpid()), packages]
-    return [*supervisor, *map(os.fspath, argv)]
+    return [*supervisor, *(os.fspath(argument) for argument in argv)]
 
 
 def kill_tree(pid: int) -> None:
