@@ -1,0 +1,100 @@
+"""A model's Markdown as HTML that runs nothing and fetches nothing."""
+
+import html
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+
+from . import highlight, maths
+from .characters import escape, printable
+
+_LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+# Models write <br> in table cells, where Markdown has no line break.
+_BREAK = re.compile(r"&lt;br ?/?&gt;")
+
+
+def link(url: str, label: str) -> str:
+    """A link around HTML. Relative addresses would reach the Jupyter server, so they get none."""
+    return f"{_anchor(url)}{label}</a>"
+
+
+def _anchor(url: str) -> str:
+    if not _LINKABLE.match(url):
+        return "<a>"
+    # nbconvert's MathJax and sanitizer leave attributes alone, so only HTML needs escaping.
+    address = html.escape(printable(url))
+    return f'<a href="{address}" target="_blank" rel="noopener noreferrer">'
+
+
+class _Renderer(RendererHTML):
+    def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return _BREAK.sub("<br>", escape(tokens[idx].content))
+
+    def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return _anchor(str(tokens[idx].attrs["href"]))
+
+    def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        # A browser fetches an image unasked, which would leak whatever is in its address.
+        token = tokens[idx]
+        label = f"[image: {token.content}]" if token.content else "[image]"
+        return link(str(token.attrs["src"]), escape(label))
+
+    def fence(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return highlight.block(tokens[idx].content, next(iter(tokens[idx].info.split()), ""))
+
+    def code_block(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return highlight.block(tokens[idx].content)
+
+    def maths(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return maths.render(tokens[idx].content, tokens[idx].meta["display"])
+
+
+def _parser() -> MarkdownIt:
+    # Past `maxNesting`, markdown-it drops text. Each level of a list counts twice.
+    parser = MarkdownIt("js-default", {"html": False, "maxNesting": 60}, renderer_cls=_Renderer)
+    parser.inline.ruler.before("escape", "maths", maths.inline_rule)
+    parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph"]})
+    return parser
+
+
+_FULL = _parser()
+_BLOCKS = _parser().disable("inline")
+
+
+def render(source: str) -> str:
+    return str(_FULL.render(printable(source)))
+
+
+def split(source: str) -> tuple[int, str]:
+    """Where to cut a growing text so that the part before the cut need not be drawn again.
+
+    Also returns the lines that reopen a code block or a table, if the cut is inside one.
+    """
+    lines = source.split("\n")
+    tokens = [token for token in _BLOCKS.parse(source) if token.map]
+
+    def offset(line: int) -> int:
+        return sum(map(len, lines[:line])) + line
+
+    # The last line is incomplete, so what it starts is not known yet.
+    last = len(lines) - 1
+    starts = [
+        token.map[0]
+        for token in tokens
+        if token.map and (token.level == 0 or (token.level, token.type) == (1, "list_item_open"))
+    ]
+    if line := max((start for start in starts if start < last), default=0):
+        return offset(line), ""
+    if len(source) < 3000:  # an ordinary block is worth keeping whole
+        return 0, ""
+    heading = {"fence": 1, "table_open": 2}.get(tokens[0].type, 0) if tokens else 0
+    ended = bool(tokens and tokens[0].map and tokens[0].map[1] < last)
+    closed = heading == 1 and lines[last - 1].strip().startswith(tokens[0].markup) and last > 1
+    opening = "" if ended or closed else source[: offset(heading)]
+    if last > heading and len(lines[last]) < 1000:
+        return offset(last), opening
+    return max(source.rfind(" ", len(source) - 200) + 1, len(source) - 200), opening[:1000]

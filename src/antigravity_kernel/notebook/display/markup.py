@@ -1,0 +1,160 @@
+"""Turns, approvals and tables as static HTML, which also reads well without its style sheet."""
+
+import base64
+import re
+from collections.abc import Collection, Sequence
+from html.parser import HTMLParser
+
+from ...core.events import Item, Notice, Sources, Text, Thought, ToolCall
+from ...core.host import Approval
+from ...core.turn import Turn
+from ...values.content import Media, shorten
+from . import highlight, markdown, plain, style
+from .characters import escape, escape_code, one_line, reveal
+
+# SVG is left out: it is a document that can hold script and links.
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_LONGEST_DETAIL = 20_000
+_LONGEST_RESULT = 4_000
+_SPELLED = re.compile("⟨[A-Za-z0-9+, ]{1,30}⟩")
+
+
+def styled(html: str) -> str:
+    return f'{style.STATIC}<div class="ag">{html}</div>'
+
+
+def quiet(text: str) -> str:
+    return f'<div class="ag-dim"><small>{escape(text)}</small></div>' if text else ""
+
+
+def fold_key(index: int, shown: Item) -> str:
+    return shown.id if isinstance(shown, ToolCall) else str(index)
+
+
+def items(shown: Sequence[Item], opened: Collection[str] = ()) -> str:
+    """`opened` has the `fold_key` of each fold that the user has open."""
+    return "".join(item(each, fold_key(index, each) in opened) for index, each in enumerate(shown))
+
+
+def item(shown: Item, opened: bool = False) -> str:
+    match shown:
+        case Text(text):
+            return markdown.render(text)
+        case Thought(text):
+            title = f'<span class="ag-dim">Thought&ensp;{escape(plain.topic(shown))}</span>'
+            return _fold(title, markdown.render(text), opened)
+        case ToolCall():
+            title = (
+                f'<span class="ag-{shown.state}">{plain.MARKS[shown.state]}</span> '
+                f"{escape(one_line(shown.name))}&ensp;"
+                f'<span class="ag-dim"><code>{escape_code(plain.gist(shown))}</code>&ensp;'
+                f"<small>{plain.outcome(shown)}</small></span>"
+            )
+            body = detail(shown) + items(shown.steps) + result(shown)
+            return _fold(title, body, opened) + images(shown)
+        case Notice(text, warning):
+            return f'<p class="ag-warn">⚠ {escape(text)}</p>' if warning else quiet(text)
+        case Sources():
+            return _sources(shown)
+
+
+def detail(call: ToolCall) -> str:
+    code = reveal(shorten(call.detail, _LONGEST_DETAIL))
+    return highlight.block(code, call.language) if code else ""
+
+
+def result(call: ToolCall) -> str:
+    text = shorten(call.result, _LONGEST_RESULT)
+    return quiet("Result") + highlight.block(text) if text else ""
+
+
+def images(call: ToolCall) -> str:
+    """The images of a call and of its subagent, which stand outside the fold."""
+    return "".join(map(_image, call.images))
+
+
+def _image(image: Media) -> str:
+    if image.mime_type not in _IMAGE_TYPES:
+        return quiet(f"A file of type {one_line(image.mime_type)} is not shown.")
+    data = base64.b64encode(image.data).decode()
+    return f'<p><img alt="Generated image" src="data:{image.mime_type};base64,{data}"></p>'
+
+
+def _fold(title: str, body: str, opened: bool) -> str:
+    return (
+        f"<details{' open' * opened}><summary>{title}</summary>"
+        f'<div class="ag-in">{body}</div></details>'
+    )
+
+
+class _Links(HTMLParser):
+    """Takes the text and address of each link in Google's suggestions, and nothing else."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.links: list[tuple[str, str]] = []
+        self._url: str | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a":
+            self._url = dict(attrs).get("href")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "a":
+            self._url = None
+
+    def handle_data(self, data: str) -> None:
+        if self._url and data.strip():
+            self.links.append((data, self._url))
+            self._url = None
+
+
+def _sources(sources: Sources) -> str:
+    suggestions = _Links()
+    # Before Python 3.13, the parser raises on a marked section that it does not know.
+    suggestions.feed(sources.suggestions.replace("<![", "&lt;!["))
+    html = ""
+    for label, links in (("Sources", sources.links), ("Google Search", suggestions.links)):
+        chips = (markdown.link(url, escape(one_line(title or url, 80))) for title, url in links)
+        if row := " ".join(f'<span class="ag-chip">{chip}</span>' for chip in chips):
+            html += f'<div><small><span class="ag-dim">{label}</span>&ensp;{row}</small></div>'
+    return html
+
+
+def approval(request: Approval, with_details: bool = True) -> str:
+    html = f"<p><b>{escape(reveal(request.title))}</b></p>"
+    for call in request.calls if with_details else ():
+        code = highlight.block(reveal(call.detail or call.summary), call.language)
+        html += quiet(" · ".join(filter(None, [reveal(call.name), plain.size(call.detail)])))
+        html += _SPELLED.sub(r"<mark>\g<0></mark>", code)
+    html += "".join(f"<p>{escape(reveal(note))}</p>" for note in request.notes)
+    if request.always:
+        html += quiet(f"Always allow covers: {reveal(request.always)}")
+    return f'{style.APPROVAL}<div class="ag ag-ask">{html}</div>'
+
+
+def history(turns: Sequence[Turn]) -> str:
+    def one(turn: Turn) -> str:
+        error = f'<p class="ag-failed">{_lines(turn.error)}</p>' if turn.error else ""
+        prompt = f"<blockquote><b>{_lines(turn.prompt)}</b></blockquote>"
+        return prompt + items(turn.items) + error + quiet(plain.footer(turn))
+
+    return styled("<br>".join(map(one, turns)))
+
+
+def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{_lines(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    caption = f"<p><b>{escape(title)}</b></p>" if title else ""
+    head = f"<thead>{row('th', header)}</thead>" if header else ""
+    body = "".join(row("td", cells) for cells in rows)
+    return styled(f"{caption}<table>{head}<tbody>{body}</tbody></table>")
+
+
+def note(text: str) -> str:
+    return f'<div style="white-space:pre-wrap">{_lines(text)}</div>'
+
+
+def _lines(text: str) -> str:
+    return escape(text).replace("\n", "<br>")
