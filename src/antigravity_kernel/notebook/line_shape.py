@@ -6,6 +6,7 @@ recurses, so neither can read text that is not known to be Python.
 
 import keyword
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 # Only this much of a line is read, which bounds the cost of a cell of any size.
@@ -16,7 +17,7 @@ WIDTH = 1000
 WORD = "w"
 KEYWORD = "k"
 UNSPACED = "z"  # a word or a whole sentence in a script without spaces
-NAME = "i"  # snake_case, dotted.name, x1
+NAME = "i"  # snake_case, dotted.name, a/path, x1
 CALL = "c"  # f(x), a[0]
 NUMBER = "n"
 QUOTED = "s"
@@ -34,24 +35,30 @@ _TO_ASCII = str.maketrans(
 # ASCII punctuation nor in one of the main blocks of spaces and symbols.
 _LETTER = r"[^\x00-/:-@\[-^`{-\xa9\xab-\xb4\xb6\xbb-\xbf\xd7\xf7\u2000-\u200b\u200e-\u206f\u3000]"
 _TOKEN = re.compile(
-    rf"""(?P<skip>\s+|[¿¡]|(?<=[^\W\d])\#(?=\s))
-    |(?P<comment>\#(?!\d).*)
+    rf"""(?P<skip>\s+|[¿¡]|\#.*)
     |(?P<quoted>(?i:[ft]r?|r[ft])(?=["'].*\{{).*|(?i:[rbuf]{{0,2}})(?:\"\"\"|''').*
-        |(?i:[rbuf]{{0,2}})(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\]|(?<=\w)'(?=[a-z]{{1,2}}\ ))*+')
-        |`+[^`]*+`+)
-    |(?P<number>[$€£]?\d[\d_]*+(?:[.,:/]\d+)*+(?:[a-zA-Z%]\w*+)?(?a:(?!\w)))
+        |(?i:[rbuf]{{0,2}})(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\]|(?<=\w)'(?=(?:[stmd]|re|ll|ve)\ ))*+')
+        |`[\w./-]++'(?!\w)|`++[^`]*+`+)
+    |(?P<stray>(?<![\w.?!)\]])["'].*)
+    |(?P<number>[$€£]?\d[\d_]*+(?:[.,:/]\d+)*+(?a:%|(?:(?!(?:if|or|and|in|is|else)\b)\w)*))
     |(?P<shell>(?<!\S)(?:--?[a-zA-Z]|~?\.{{0,2}}/[\w.*]|\$[{{(a-zA-Z]|[.~/](?=\ -))\S*|\|\|?|&&)
     |(?P<mention>(?<!\S)@\w[\w./-]*+)
-    |(?P<word>{_LETTER}++(?:(?:[-.]|'(?!'))(?={_LETTER}){_LETTER}++)*+(?:(?<=s)'(?=\s))?)
-    |(?P<mark>[=!<>]=|<-|.)""",
+    |(?P<word>{_LETTER}++(?:(?:[-./]|'(?!'))(?={_LETTER}){_LETTER}++)*+(?:(?<=s)'(?=\s))?)
+    |(?P<mark>[=!<>]=|<-|[/*]\?|\?(?=[a-z]\w*=)\w|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_BRACKETS = re.compile(r""""(?:\\.|[^"\\])*+"|(?<!\w)[rbuf]?'(?:\\.|[^'\\])*+'|[][(){}]""")
+# A string, or the start of one that goes on past the line.
+_STRING = r"""(?:"{3}|'{3}).*|"(?:\\.|[^"\\])*+"?|(?<!\w)(?i:[rbuf]{0,2})'(?:\\.|[^'\\])*+'?"""
+_STRING_OR_NOT = re.compile(rf"{_STRING}|(?P<outside>[^\x00-\x7f])")
+_IN_BRACKETS = re.compile(rf"{_STRING}|#.*|[][(){{}}]")
+_KINDS = {"quoted": QUOTED, "stray": STRAY, "number": NUMBER, "shell": SHELL, "mention": MENTION}
+# Each script without spaces, and how much one of its characters says beside a Han character.
 _UNSPACED_BLOCKS = (
-    ("\u0e00", "\u109f"),  # Thai, Lao, Tibetan, Burmese
-    ("\u1780", "\u17ff"),  # Khmer
-    ("\u3040", "\u30ff"),  # kana
-    ("\u3400", "\u9fff"),  # Han
+    ("\u0e00", "\u109f", 0.4),  # Thai, Lao, Tibetan, Burmese
+    ("\u1780", "\u17ff", 0.4),  # Khmer
+    ("\u3040", "\u309f", 1.0),  # hiragana
+    ("\u30a0", "\u30ff", 0.4),  # katakana
+    ("\u3400", "\u9fff", 1.0),  # Han
 )
 
 
@@ -67,7 +74,7 @@ class Line:
 def read_line(text: str) -> Line:
     """Tokens up to any comment. What is inside quotes or brackets counts as one token."""
     text = text[:WIDTH].strip()
-    plain = text if text.isascii() else text.translate(_TO_ASCII)
+    plain = text if text.isascii() else _STRING_OR_NOT.sub(_use_ascii_marks, text)
     kinds: list[str] = []
     tokens: list[str] = []
     at = 0
@@ -75,7 +82,7 @@ def read_line(text: str) -> Line:
         start, at = found.span()
         token = found[0]
         match found.lastgroup:
-            case "skip" | "comment":
+            case "skip":
                 continue
             case "word":
                 kind, token = _classify_word(token)
@@ -91,15 +98,34 @@ def read_line(text: str) -> Line:
             case "mark":
                 kind = _classify_mark(token)
             case group:
-                kind = {"quoted": QUOTED, "number": NUMBER, "shell": SHELL}.get(str(group), MENTION)
+                kind = _KINDS[str(group)]
         kinds.append(kind)
         tokens.append(token)
+    for index in _keywords_used_as_words(kinds, tokens):
+        kinds[index] = WORD
     return Line(text, "".join(kinds), tuple(tokens))
 
 
-def count_unspaced(text: str) -> int:
-    """How many characters belong to scripts that put no space between words."""
-    return sum(low <= char <= high for char in text for low, high in _UNSPACED_BLOCKS)
+def unspaced_length(text: str) -> float:
+    """How much of the text is in scripts without spaces, measured in Han characters."""
+    return sum(size for char in text for low, high, size in _UNSPACED_BLOCKS if low <= char <= high)
+
+
+def _use_ascii_marks(found: re.Match[str]) -> str:
+    return found[0].translate(_TO_ASCII) if found["outside"] else found[0]
+
+
+def _keywords_used_as_words(kinds: list[str], tokens: list[str]) -> Iterator[int]:
+    """Where a keyword stands that no statement could have there: "is it", "rows with gaps"."""
+    if not tokens or "import" in tokens[1:] or ";" in tokens:
+        return
+    if tokens[0] in ("is", "in", "and", "or", "as"):
+        yield 0
+    if kinds[0] == KEYWORD and tokens[0] not in ("return", "import"):
+        return
+    for index, token in enumerate(tokens):
+        if token in ("with", "from") or (token == "for" and "in" not in tokens[index : index + 5]):
+            yield index
 
 
 def _classify_word(word: str) -> tuple[str, str]:
@@ -108,9 +134,9 @@ def _classify_word(word: str) -> tuple[str, str]:
         word = before  # print'text' holds a string, not an apostrophe
     if keyword.iskeyword(word):
         return KEYWORD, word
-    if not word.isascii() and count_unspaced(word):
+    if not word.isascii() and unspaced_length(word):
         return UNSPACED, word
-    if "_" in word or "." in word or (word.isascii() and word[-1].isdigit()):
+    if "_" in word or "." in word or "/" in word or (word.isascii() and word[-1].isdigit()):
         return NAME, word
     return WORD, word
 

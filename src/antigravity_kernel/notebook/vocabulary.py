@@ -17,6 +17,7 @@ REPLIES = frozenset(
         continue go_on go_ahead carry_on keep_going proceed try_again again retry redo undo do_it
         why why_not how_so really explain elaborate summarize summarise shorter great perfect
         looks_good sounds_good never_mind not_quite not_yet not_now of_course and_then
+        not_sure absolutely definitely exactly agreed bye goodbye
         sí vale gracias hola continúa sigue adelante sim não obrigado obrigada olá oui merci
         bonjour d'accord vas-y pourquoi ja nein danke bitte hallo weiter warum sì grazie ciao
         continua perché nee bedankt tak dziękuję dalej evet hayır devam teşekkürler tamam lanjut
@@ -35,10 +36,11 @@ OPENERS = _words(
     clean cluster combine compare compute convert correlate count create debug define delete
     describe detect determine do document download draw drop estimate evaluate explain explore
     extract fetch fill filter find fit fix forecast generate get give go graph group identify
-    implement improve inspect interpret investigate keep list load look merge normalize optimize
-    plot predict profile read refactor remove rename repeat replace rerun review rewrite save say
-    search show simplify sort split suggest summarise summarize tell test train translate tidy
-    undo use verify visualise visualize write hello hi hey thanks yes no ok okay good nice
+    implement improve inspect interpret investigate keep list load look make merge normalize optimize
+    plot predict profile read refactor remove rename repeat replace rerun review rewrite run save say
+    search show simplify sort split start stop suggest summarise summarize tell test train translate tidy
+    undo use verify visualise visualize write hello hi hey thanks yes no ok okay good nice by
+    average boxplot correlation distribution heatmap histogram scatterplot summary
     analiza calcula crea dibuja dime explica grafica haz muestra muestrame resume analise calcule
     crie explique mostre mostra faça affiche montre trace fais corrige berechne erstelle zeige
     zeig zeichne analysiere analizza calcola spiega disegna bereken toon maak laat oblicz narysuj
@@ -46,9 +48,11 @@ OPENERS = _words(
     """
 )
 
-# Words that hold sentences together and that are seldom names. No Python keyword is among them.
+# Words that hold sentences together and that are seldom names.
+# A Python keyword among them counts only where no statement could have it.
 FUNCTION_WORDS = _words(
     """
+    is for from with him her his he she any under after before through during all
     the an this that these those it its it's me my we our you your they them their there i'm i'd
     what what's whats which who whom whose why how when where are was were be been am does did
     doesn't don't didn't isn't can can't could would should will shall has have had please let's
@@ -70,7 +74,7 @@ POINTERS = _words(
     """
     this these below following why what what's whats how explain fix debug refactor rewrite review
     simplify translate optimize optimise improve wrong fails failing failed broken help please me
-    my i i'm you here's
+    my i i'm you here's code
     este esto esta isto código explica explique corrige corrija ce ceci cette pourquoi dies diesen
     dieser diese warum erkläre questo perché spiega correggi deze dit waarom этот это почему
     исправь объясни код ошибка 이 왜 코드 코드를 bu neden ini này هذا इस यह
@@ -81,8 +85,9 @@ POINTERS = _words(
 UNSPACED_REQUESTS = _words(
     """
     吗 嗎 呢 吧 请 請 帮 幫 我 你 这 這 哪 谁 誰 什么 什麼 怎 如何 多少 几 一下 把 了 画 畫出 解释
-    解釋 列出 给 給 を は です ます ください して せて えて たい どう なぜ 何 ไหม อะไร ทำไม อย่างไร
-    ช่วย หน่อย เท่าไ กี่ ใคร ไหน
+    解釋 列出 给 給 显示 顯示 绘制 繪製 计算 計算 总结 總結 删除 告诉 查看 是否 添加 创建 生成 找 改成 换成 写
+    を は です ます ください して せて えて たい どう なぜ 何 ไหม อะไร ทำไม อย่างไร
+    ช่วย แสดง หน่อย เท่าไ กี่ ใคร ไหน
     """
 )
 UNSPACED_POINTERS = _words(
@@ -93,9 +98,11 @@ UNSPACED_POINTERS = _words(
 COMMANDS = _words(
     """
     pip pip3 pipx conda mamba micromamba uv poetry python python3 py ipython jupyter pytest git gh
-    ls ll cd pwd cat cp mv rm mkdir rmdir touch chmod chown ln grep sed awk tar zip unzip gzip wget
+    ls ll cd pwd cat cp mv rm mkdir rmdir touch chmod chown ln grep sed awk tar gzip wget
     curl ssh scp rsync sudo apt apt-get yum dnf brew docker podman kubectl helm npm npx yarn node
-    cargo aws az gcloud gsutil bq kaggle streamlit bash sh echo printf export source kill ps du
+    cargo aws az gcloud gsutil bq kaggle streamlit bash sh echo printf kill ps du
+    pyspark spark-submit hdfs hadoop psql mysql sqlite3 mlflow dvc wandb dbt airflow ollama hf
+    huggingface-cli terraform flask uvicorn gcc java vim nano nvidia-smi pyenv virtualenv winget
     man systemctl matplotlib pylab timeit load_ext autoreload
     """
 )
