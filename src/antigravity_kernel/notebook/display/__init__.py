@@ -43,6 +43,8 @@ def warm_up() -> None:
     from . import cell, markdown  # noqa: F401
 
     markdown.render("*a*")
+    from . import page  # noqa: F401
+
     markdown.render("```python\na\n```")
 
 
@@ -60,9 +62,9 @@ def show_table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] 
 
 
 def show_note(text: str) -> None:
-    from . import markup, plain
+    from . import characters, markup
 
-    _show(markup.note(text), plain.printable(text))
+    _show(markup.note(text), characters.printable(text))
 
 
 def _show(html: str, text: str) -> None:

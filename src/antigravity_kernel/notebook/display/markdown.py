@@ -25,7 +25,6 @@ def link(url: str, label: str) -> str:
 def _anchor(url: str) -> str:
     if not _LINKABLE.match(url):
         return "<a>"
-    # nbconvert's MathJax and sanitizer leave attributes alone, so only HTML needs escaping.
     address = html.escape(printable(url))
     return f'<a href="{address}" target="_blank" rel="noopener noreferrer">'
 
@@ -48,6 +47,16 @@ class _Renderer(RendererHTML):
 
     def code_block(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return highlight.block(tokens[idx].content)
+
+    def td_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        # A style in every cell would be several times the size of the table's text.
+        right = tokens[idx].attrs.get("style") == "text-align:right"
+        return f"<{tokens[idx].tag}{' class=r' * right}>"
+
+    def td_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return f"</{tokens[idx].tag}>"
+
+    th_open, th_close = td_open, td_close
 
     def maths(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return maths.render(tokens[idx].content, tokens[idx].meta["display"])

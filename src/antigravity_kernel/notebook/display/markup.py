@@ -12,6 +12,8 @@ from ...values.content import Media, shorten
 from . import highlight, markdown, plain, style
 from .characters import escape, escape_code, one_line, reveal
 
+Path = tuple[int, ...]  # an item's index, after those of the calls that it is nested in
+
 # SVG is left out: it is a document that can hold script and links.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LONGEST_DETAIL = 20_000
@@ -27,22 +29,18 @@ def quiet(text: str) -> str:
     return f'<div class="ag-dim"><small>{escape(text)}</small></div>' if text else ""
 
 
-def fold_key(index: int, shown: Item) -> str:
-    return shown.id if isinstance(shown, ToolCall) else str(index)
+def items(shown: Sequence[Item], opened: Collection[Path] = (), path: Path = ()) -> str:
+    return "".join(item(each, opened, (*path, index)) for index, each in enumerate(shown))
 
 
-def items(shown: Sequence[Item], opened: Collection[str] = ()) -> str:
-    """`opened` has the `fold_key` of each fold that the user has open."""
-    return "".join(item(each, fold_key(index, each) in opened) for index, each in enumerate(shown))
-
-
-def item(shown: Item, opened: bool = False) -> str:
+def item(shown: Item, opened: Collection[Path] = (), path: Path = ()) -> str:
+    """`opened` has the path of each fold that the user has open."""
     match shown:
         case Text(text):
             return markdown.render(text)
         case Thought(text):
             title = f'<span class="ag-dim">Thought&ensp;{escape(plain.topic(shown))}</span>'
-            return _fold(title, markdown.render(text), opened)
+            return _fold(title, markdown.render(text), path in opened)
         case ToolCall():
             title = (
                 f'<span class="ag-{shown.state}">{plain.MARKS[shown.state]}</span> '
@@ -50,8 +48,8 @@ def item(shown: Item, opened: bool = False) -> str:
                 f'<span class="ag-dim"><code>{escape_code(plain.gist(shown))}</code>&ensp;'
                 f"<small>{plain.outcome(shown)}</small></span>"
             )
-            body = detail(shown) + items(shown.steps) + result(shown)
-            return _fold(title, body, opened) + images(shown)
+            body = detail(shown) + items(shown.steps, opened, path) + result(shown)
+            return _fold(title, body, path in opened) + images(shown)
         case Notice(text, warning):
             return f'<p class="ag-warn">⚠ {escape(text)}</p>' if warning else quiet(text)
         case Sources():
@@ -69,7 +67,6 @@ def result(call: ToolCall) -> str:
 
 
 def images(call: ToolCall) -> str:
-    """The images of a call and of its subagent, which stand outside the fold."""
     return "".join(map(_image, call.images))
 
 
@@ -135,8 +132,8 @@ def approval(request: Approval, with_details: bool = True) -> str:
 
 def history(turns: Sequence[Turn]) -> str:
     def one(turn: Turn) -> str:
-        error = f'<p class="ag-failed">{_lines(turn.error)}</p>' if turn.error else ""
-        prompt = f"<blockquote><b>{_lines(turn.prompt)}</b></blockquote>"
+        error = f'<p class="ag-failed">{lines(turn.error)}</p>' if turn.error else ""
+        prompt = f"<blockquote><b>{lines(turn.prompt)}</b></blockquote>"
         return prompt + items(turn.items) + error + quiet(plain.footer(turn))
 
     return styled("<br>".join(map(one, turns)))
@@ -144,7 +141,7 @@ def history(turns: Sequence[Turn]) -> str:
 
 def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{_lines(cell)}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{lines(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     caption = f"<p><b>{escape(title)}</b></p>" if title else ""
     head = f"<thead>{row('th', header)}</thead>" if header else ""
@@ -153,8 +150,8 @@ def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str]) -> s
 
 
 def note(text: str) -> str:
-    return f'<div style="white-space:pre-wrap">{_lines(text)}</div>'
+    return f'<div style="white-space:pre-wrap">{lines(text)}</div>'
 
 
-def _lines(text: str) -> str:
+def lines(text: str) -> str:
     return escape(text).replace("\n", "<br>")

@@ -16,7 +16,7 @@ class Outlet:
     def __init__(self, shell: Any, kind: str) -> None:
         self.front = front_end(shell)
         self.kernel = getattr(shell, "kernel", None)
-        self._shell = shell
+        self._publisher = shell.display_pub  # kept, because a tool may capture its own output
         self._metadata = {MARK: {"version": 1, "kind": kind}}
         # Under `%%capture`, nothing that is published reaches the page.
         self.captured = self.kernel is not None and not hasattr(shell.display_pub, "session")
@@ -29,7 +29,7 @@ class Outlet:
         if self.front.terminal:
             self.write(bundle["text/plain"] + "\n")
         else:
-            self._shell.display_pub.publish(
+            self._publisher.publish(
                 bundle, metadata=self._metadata, transient={"display_id": display_id}, update=update
             )
         return display_id
@@ -61,12 +61,15 @@ class Outlet:
             if not options.get("update") and options.get("metadata") is not self._metadata:
                 on_output()
 
+        def cleared(*_: Any, **__: Any) -> None:
+            if not self._in_output_widget():
+                on_clear()
+
         with ExitStack() as stack:
             for stream in (sys.stdout, sys.stderr):
                 stack.enter_context(_preceded(stream, "write", lambda *_: on_output()))
-            publisher = self._shell.display_pub
-            stack.enter_context(_preceded(publisher, "publish", published))
-            stack.enter_context(_preceded(publisher, "clear_output", lambda *_, **__: on_clear()))
+            stack.enter_context(_preceded(self._publisher, "publish", published))
+            stack.enter_context(_preceded(self._publisher, "clear_output", cleared))
             yield
 
     def _in_output_widget(self) -> bool:

@@ -21,7 +21,9 @@ def duration(seconds: float) -> str:
 def outcome(call: ToolCall) -> str:
     """A call's state and time. Success goes without saying."""
     state = "" if call.state == "done" else call.state
-    return " · ".join(filter(None, [state, duration(call.seconds) if call.seconds else ""]))
+    steps = sum(isinstance(step, ToolCall) for step in call.steps)
+    count = f"{steps} step{'s' * (steps > 1)}" if steps else ""
+    return " · ".join(filter(None, [state, count, duration(call.seconds) if call.seconds else ""]))
 
 
 def gist(call: ToolCall) -> str:

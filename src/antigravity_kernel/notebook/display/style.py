@@ -25,6 +25,7 @@ STATIC = _sheet("""
 .ag.ag.ag tr{background:none}
 .ag.ag :is(th,td){padding:4px 12px;text-align:left;border-bottom:1px solid #8884;
   vertical-align:top}
+.ag.ag .r{text-align:right}
 .ag.ag blockquote,.ag-in{border-left:2px solid #8884;margin:2px 0 6px 4px;padding-left:14px}
 .ag summary{cursor:pointer;font-size:13px;line-height:24px;white-space:nowrap;overflow:hidden;
   text-overflow:ellipsis}
@@ -58,7 +59,7 @@ LIVE = _sheet("""
 .ag-live.ag-live .jupyter-widget-Collapse-header{background:none;border:0;padding:0;
   font:400 13px/24px var(--jp-content-font-family,sans-serif);white-space:pre;overflow:hidden;
   text-overflow:ellipsis;color:var(--jp-content-font-color2,inherit)}
-.ag-live.ag-live .jupyter-widget-Collapse-header i{width:9px}
+.ag-live.ag-live .jupyter-widget-Collapse-header i{width:14px;font-size:15px;text-align:left}
 .ag-live.ag-live .jupyter-widget-Collapse-contents{background:none;border:0;
   border-left:2px solid #8884;margin:2px 0 6px 4px;padding:0 0 0 14px}
 .ag-live .jupyter-widget-Collapse-contents pre{max-height:24em;overflow:auto}
@@ -66,10 +67,11 @@ LIVE = _sheet("""
 .ag-live.ag-live .jupyter-button{width:auto;margin:0;padding:0 14px;border-radius:6px}
 .ag-live.ag-live .ag-stop{height:22px;line-height:20px;font-size:12px;padding:0 10px;
   background:none;border:1px solid #8886}
-.ag-live.ag-live .ag-card{border:1px solid #8885;border-radius:8px;margin:6px 0;padding:6px 14px 12px;
-  border-left:3px solid var(--jp-brand-color1,#1976d2)}
+.ag-live.ag-live .ag-card{border:1px solid #8885;border-radius:8px;margin:6px 0;
+  padding:6px 14px 12px;border-left:3px solid var(--jp-brand-color1,#1976d2)}
 .ag-live .ag-card :is(.widget-text,.widget-textarea,.widget-checkbox,.widget-radio){width:auto;
   flex:1 1 12em;margin:0}
+.ag-live .ag-card>:is(.widget-text,.widget-hbox){margin-top:8px}
 .ag-live.ag-live .ag-card :is(input[type=text],textarea){border-radius:6px}
 .ag-live .ag-card textarea{font-family:var(--jp-code-font-family,monospace)}
 .ag-live.ag-live .ag-card :is(.widget-checkbox,label){height:auto;white-space:normal}

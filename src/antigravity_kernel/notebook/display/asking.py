@@ -1,0 +1,71 @@
+"""An open question: on a card if a page draws it, and otherwise through `input()`."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ...core.host import Approval, Question
+from . import keyboard, markup, plain, style
+from .outlet import Outlet
+
+if TYPE_CHECKING:
+    from .clicks import Clicks
+    from .page import Page
+
+# Seconds for a page to draw the card: usually, if it has never drawn ours, and after a reload.
+_PATIENCE, _SHORT_PATIENCE, _RELOAD_PATIENCE = 4.0, 0.3, 15.0
+
+_never_drew: set[str] = set()
+
+
+class Asking:
+    def __init__(
+        self, outlet: Outlet, request: Approval | list[Question], respond: Callable[[Any], None]
+    ) -> None:
+        self.closed_at: float | None = None
+        self._outlet, self._request, self._respond = outlet, request, respond
+        self._claim = threading.Lock()
+        self._page: Page | None = None
+        self._deadline = 0.0
+        self._visitors = 0
+
+    def withdraw(self) -> bool:
+        """Take no answer from now on. Only the first caller, on any thread, gets True."""
+        if first := self._claim.acquire(blocking=False):
+            self.closed_at = time.monotonic()
+        return first
+
+    def answer(self, answer: Any) -> None:
+        if self.withdraw():
+            self._respond(answer)
+
+    def offer(self, page: Page, clicks: Clicks) -> bool:
+        """Keep the card on the page. False once it is plain that nobody can see it."""
+        now, client = time.monotonic(), self._outlet.front.client
+        if page is not self._page:
+            self._page = page
+            page.ask(self._request, self.answer)
+            hopeless = client in _never_drew and not page.drawn
+            self._deadline = now + (_SHORT_PATIENCE if hopeless else _PATIENCE)
+        if self._visitors != clicks.visitors:
+            self._visitors, self._deadline = clicks.visitors, now + _RELOAD_PATIENCE
+            page.probe()
+        if page.answered or (now < self._deadline and not page.refused):
+            return True
+        if not page.drawn:
+            _never_drew.add(client)
+        return False
+
+    def type_in(self) -> None:
+        outlet, request = self._outlet, self._request
+        if not isinstance(request, Approval):
+            self.answer(keyboard.ask(request))
+        elif outlet.captured:
+            self.answer(keyboard.approve(request, plain.approval(request) + "\n"))
+        else:
+            html = style.STATIC + markup.approval(request)
+            outlet.show({"text/html": html, "text/plain": plain.approval(request)})
+            self.answer(keyboard.approve(request))

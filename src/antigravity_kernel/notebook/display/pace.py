@@ -1,0 +1,41 @@
+"""When to draw next, so that the bytes and the time spent stay in step with the answer."""
+
+import time
+
+MESSAGE_BYTES = 700  # the headers around any update, as they reach the browser
+_GRACE = 0.1  # a turn that ends sooner is drawn only once
+_FRAME = 0.08
+_HEAD_START = 20_000  # bytes, which let a short answer flow freely
+_BYTES_PER_CHARACTER = 4
+_SLOWEST = 1_000  # bytes a second: below this, saving traffic is not worth a still page
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._credit = _HEAD_START
+        self._changed = self._urgent = True
+        self._earliest = self._latest = time.monotonic() + _GRACE
+
+    def wrote(self, characters: int) -> None:
+        self._credit += characters * _BYTES_PER_CHARACTER
+        self._changed = True
+
+    def changed(self) -> None:
+        """Something other than text changed, which is rare and should be seen at once."""
+        self._changed = self._urgent = True
+
+    def wait(self) -> None:
+        self._earliest = time.monotonic() + _GRACE
+
+    def due(self, now: float) -> bool:
+        affordable = self._urgent or self._credit >= 0 or now >= self._latest
+        return self._changed and now >= self._earliest and affordable
+
+    def drew(self, started: float, sent: int) -> None:
+        now = time.monotonic()
+        # What the text did not pay for is forgiven, or it would hold back later text.
+        unpaid = self._urgent or self._credit < 0
+        self._credit = max(self._credit - sent, min(self._credit, 0) if unpaid else -sent)
+        self._changed = self._urgent = False
+        self._earliest = now + max(_FRAME, min(4 * (now - started), 1))
+        self._latest = now + sent / _SLOWEST
