@@ -7,13 +7,17 @@ cell a line, and a .jsonl file one cell a line as a JSON string, so that cells c
 """
 
 import argparse
+import ast
 import json
 import random
 import re
 import statistics
 import time
+import warnings
 from collections import defaultdict
 from pathlib import Path
+
+from IPython.core.inputtransformer2 import TransformerManager
 
 from antigravity_kernel.notebook.routing import is_prompt, might_be_prose
 
@@ -83,6 +87,15 @@ def read_notebook(file):
             yield source, bool(errors & SYNTAX_ERRORS)
 
 
+def parses(cell):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(TransformerManager().transform_cell(cell))
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True
+
+
 def code_groups(paths):
     groups = defaultdict(set)
     for file in (file for path in paths for file in files(path)):
@@ -90,9 +103,10 @@ def code_groups(paths):
             groups[file.stem].update(read_lines(file))
             continue
         for source, broken in read_notebook(file):
-            groups["saved with a SyntaxError" if broken else "notebook cells"].add(source)
+            kind = "valid" if parses(source) else "invalid"
+            groups["saved with a SyntaxError" if broken else f"{kind} notebook cells"].add(source)
     rng = random.Random(0)
-    for cell in sorted(groups.get("notebook cells", ())):
+    for cell in sorted(groups.get("valid notebook cells", ())):
         # Leading comments would shield the mutation from the router.
         code = re.sub(r"\A(?:\s*#.*)*\s*", "", cell)
         if code and not is_prompt(code, lambda _: False):

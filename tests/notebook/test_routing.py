@@ -146,6 +146,7 @@ VALID_CODE = r'''
     销售数据汇总表
     销售数据汇总
     销售数据.head()
+    我的列表
     每个地区的销售数据 = 1
     средняя_цена
     @tool⏎def price(item): pass
@@ -184,6 +185,9 @@ BROKEN_CODE = """
     print(Which region grew the fastest)
     title = Which region grew the fastest?"
     my list = [1, 2]
+    the words of this'.split()
+    for word ni words:⏎    print(word)
+    With open(path) as f:⏎    pass
     df head()
     show results
     pd.read_csv(the file.csv)
@@ -263,6 +267,10 @@ def test_a_huge_cell_is_routed_by_how_it_starts(unit):
     assert not sent("x = " + filler)
     assert not sent(filler + "?")
     assert sent("What is wrong with this?\n" + filler)
+
+
+def test_an_indented_continue_is_part_of_a_loop():
+    assert not sent("        continue")
 
 
 def test_the_hint_is_for_cells_that_could_be_prose():

@@ -23,7 +23,8 @@ _SET_APART = re.compile(r"\s*+[^\n]*+\n[ \t\r]*+\n")
 _SLASH_COMMAND = re.compile(r"/[a-z][a-z-]*(?: (?![-/.])|$)")
 _IPYTHON = re.compile(r"[%!?,;/]|\$ |>>>|\.\.\.|(?:In|Out) ?\[|(?:load|run) \S+\.py$")
 _IMPORT = re.compile(
-    r"(?i)from\s+[\w.]+\s+import\b|import\s+[\w.]+(?:\s+(?:as|sa|s|a|aas)\s+\w+)?\s*(?:[,;?#]|$)"
+    r"(?i)from\s+[\w.]+\s+import\b"
+    r"|import\s+[\w.]+(?:\s+(?:as|sa|s|a|aas)\s+\w+)?\s*(?:[,;?#]|$)"
 )
 _CODE_LINE = re.compile(
     r"""[#%!]\S*\s*\w|@\w\S*$|[\w.]+[(\[]|[\w.]+(?:,\s*\w+)*+\s*[-+*/]?=|\w+(?:\.\w+)+$|"{3}|'{3}
@@ -35,7 +36,7 @@ _SQL = re.compile(
     |select\s*\n|insert\s+into\s|delete\s+from\s|update\s+\S+\s+set\s|with\s+\w+\s+as\s*\(
     |(?:create|drop|alter|truncate)\s+(?:or\s+replace\s+|temp\w*\s+|unique\s+)?
         (?:table|view|index|database|schema)\s(?!of\b|with\b|for\b|showing\b)
-    |copy\s+\S+\s+(?:from|to)\s+'|show\s+(?:tables|databases)\b"""
+    |copy\s+(?:\S+\s+){1,2}(?:from|to)\s+'|show\s+(?:tables|databases)\b"""
 )
 
 
@@ -47,7 +48,8 @@ def is_prompt(cell: str, is_defined: IsDefined) -> bool:
     if not first or _IPYTHON.match(first):
         return False
     if not second and _is_reply(first, is_defined):
-        return True
+        # An indented `continue` is the body of a loop that was split across cells.
+        return not (first == "continue" and cell.startswith(("  ", "\t")))
     return _opens_with_sentence(cell, first, second, is_defined) or _closes_with_question(
         cell, is_defined
     )

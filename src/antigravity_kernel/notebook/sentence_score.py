@@ -47,7 +47,11 @@ def is_assignment(line: Line) -> bool:
 def is_block_header(line: Line) -> bool:
     first = line.tokens[0].lower()
     opens = keyword.iskeyword(first) or first in ("match", "case")
-    return opens and line.shape.endswith(":") and "www" not in line.shape
+    if not opens or not line.shape.endswith(":"):
+        return False
+    return (
+        "www" not in line.shape or len(vocabulary.FUNCTION_WORDS.intersection(line.tokens[1:])) < 2
+    )
 
 
 def score(line: Line, is_defined: IsDefined) -> int:
@@ -76,6 +80,8 @@ def score(line: Line, is_defined: IsDefined) -> int:
             points -= 1
 
     opens = shape[0] == WORD and _is_opener(first) and not is_defined(first)
+    if len(shape) == 2 and len(first) < 4:
+        opens = opens and first.lower() in vocabulary.OPENERS
     signs = 2 * min(known + opens, 3) + 3 * asks + _writing_points(line, words)
     if pairs or signs:
         # "and", "in" and "is" join words in code too, so they only add to other evidence.
@@ -98,13 +104,15 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
     # The end of a string that has lost its opening quote.
     if re.search(r"x[:x]?$", shape) and line.text.rstrip(":)")[-1:] in ("'", '"') and not asks:
         return True
+    if re.search(r"wx(?:\.c|os|k[ic])", shape) and not asks:
+        return True
+    if shape == WORD + QUOTED and "`" not in line.text:
+        return True
     return bool(_TERNARY.search(shape)) or line.tokens[0] in ("echo", "printf", "sudo")
 
 
 def _has_split_name(line: Line, is_defined: IsDefined) -> bool:
     """`i mport os`, or `show results` when there is a `show_results`."""
-    if line.shape.count(WORD) > 5:
-        return False
     if any(left + right in ("import", "print") for left, right in pairwise(line.tokens)):
         return True
     is_two_words = re.match(r"w[wic](?![wnsi@?])", line.shape)
@@ -164,7 +172,7 @@ def _code_points(line: Line, opens: bool) -> int:
     if "=" in shape:
         points += 3 if opens else 5
     # Greek ends a question with a semicolon.
-    if (shape.endswith(";") and line.text.isascii()) or line.text.endswith(("{", " \\")):
+    if (shape.endswith(";") and line.text.isascii()) or line.text.endswith(("{", "(", " \\")):
         points += 4
     return points
 

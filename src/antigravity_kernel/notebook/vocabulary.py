@@ -23,8 +23,8 @@ REPLIES = frozenset(
         continua perché nee bedankt tak dziękuję dalej evet hayır devam teşekkürler tamam lanjut
         да нет спасибо привет продолжай продолжи дальше почему хорошо объясни так ні дякую
         是 是的 好 好的 对 不 不是 不对 可以 继续 繼續 谢谢 謝謝 你好 为什么
-        はい いいえ 続けて ありがとう こんにちは なぜ 네 예 아니요 계속 고마워 감사합니다 안녕하세요 왜
-        نعم لا شكرا تابع مرحبا כן לא תודה हाँ नहीं धन्यवाद नमस्ते ใช่ ไม่ ขอบคุณ สวัสดี
+        はい いいえ 続けて ありがとう こんにちは なぜ 네 예 아니요 계속 고마워 감사합니다 안녕하세요
+        왜 نعم لا شكرا تابع مرحبا כן לא תודה हाँ नहीं धन्यवाद नमस्ते ใช่ ไม่ ขอบคุณ สวัสดี
         """
     )
 )
@@ -36,11 +36,11 @@ OPENERS = _words(
     clean cluster combine compare compute convert correlate count create debug define delete
     describe detect determine do document download draw drop estimate evaluate explain explore
     extract fetch fill filter find fit fix forecast generate get give go graph group identify
-    implement improve inspect interpret investigate keep list load look make merge normalize optimize
-    plot predict profile read refactor remove rename repeat replace rerun review rewrite run save say
-    search show simplify sort split start stop suggest summarise summarize tell test train translate tidy
-    undo use verify visualise visualize write hello hi hey thanks yes no ok okay good nice by
-    average boxplot correlation distribution heatmap histogram scatterplot summary
+    implement improve inspect interpret investigate keep list load look make merge normalize
+    optimize plot predict profile read refactor remove rename repeat replace rerun review rewrite
+    run save say search show simplify sort split start stop suggest summarise summarize tell test
+    train translate tidy undo use verify visualise visualize write hello hi hey thanks yes no ok
+    okay good nice by average boxplot correlation distribution heatmap histogram scatterplot summary
     analiza calcula crea dibuja dime explica grafica haz muestra muestrame resume analise calcule
     crie explique mostre mostra faça affiche montre trace fais corrige berechne erstelle zeige
     zeig zeichne analysiere analizza calcola spiega disegna bereken toon maak laat oblicz narysuj
@@ -85,8 +85,8 @@ POINTERS = _words(
 UNSPACED_REQUESTS = _words(
     """
     吗 嗎 呢 吧 请 請 帮 幫 我 你 这 這 哪 谁 誰 什么 什麼 怎 如何 多少 几 一下 把 了 画 畫出 解释
-    解釋 列出 给 給 显示 顯示 绘制 繪製 计算 計算 总结 總結 删除 告诉 查看 是否 添加 创建 生成 找 改成 换成 写
-    を は です ます ください して せて えて たい どう なぜ 何 ไหม อะไร ทำไม อย่างไร
+    解釋 列出 给 給 显示 顯示 绘制 繪製 计算 計算 总结 總結 删除 告诉 查看 是否 添加 创建 生成 找
+    改成 换成 写 を は です ます ください して せて えて たい どう なぜ 何 ไหม อะไร ทำไม อย่างไร
     ช่วย แสดง หน่อย เท่าไ กี่ ใคร ไหน
     """
 )
