@@ -1,0 +1,107 @@
+"""Turns an object or a file that the user hands to a prompt into content."""
+
+import io
+import os
+import stat
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from antigravity_kernel.errors import LimitError, UsageError
+from antigravity_kernel.values import kinds, media, results, summaries
+from antigravity_kernel.values.content import Content, Media
+from antigravity_kernel.values.kinds import Kind
+from antigravity_kernel.values.previews import counted, listed
+
+MAX_STRING_CHARACTERS = 4_000_000
+MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.
+MAX_FILE_TEXT_BYTES = 100_000  # Of a longer text file, the start and the end are sent.
+MAX_WHOLE_CHARACTERS = 20_000  # An object that needs more is summarised.
+MAX_FOLDER_ENTRIES = 10_000
+_LISTING_CHARACTERS = 8_000
+
+
+def attach(value: Any) -> Content:
+    if type(value) is Content:
+        return value
+    if type(value) is Media:
+        _check_size("The attachment", len(value.data))
+        return Content(media=(value,))
+    if issubclass(type(value), Path):
+        return _path(value)
+    match kinds.kind_of(value):
+        case Kind.TEXT:
+            if len(text := str.__str__(value)) > MAX_STRING_CHARACTERS:
+                raise LimitError(
+                    f"The text has {len(text):,} characters, and the limit is "
+                    f"{MAX_STRING_CHARACTERS:,}. Pass a part of it, or split it with agent.map."
+                )
+            return Content(text)
+        case Kind.BYTES:
+            return _stream("The data", io.BytesIO(value), len(value))
+        case Kind.FIGURE | Kind.IMAGE:
+            picture = media.picture_of(value)
+            return Content(summaries.brief(value), (picture,) if picture else ())
+        case Kind.OBJECT:
+            return Content(summaries.describe(value))
+    content, whole = results.render(value, MAX_WHOLE_CHARACTERS, read_iterators=False)
+    return content if whole else Content(summaries.describe(value), content.media)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_MEDIA_BYTES:
+        raise LimitError(
+            f"{name} has {size:,} bytes, and the limit for an image, PDF, sound or video is "
+            f"{MAX_MEDIA_BYTES:,}. Attach a part of it, or a compressed copy."
+        )
+
+
+def _path(path: Path) -> Content:
+    try:
+        path = path.expanduser()
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return Content(_listing(path))
+        if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
+            raise UsageError(f"{path} is not an ordinary file. Save its data to one first.")
+        with path.open("rb") as file:
+            return _stream(path.name, file, status.st_size)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot attach {path}: {cause}. Check the path.") from None
+
+
+def _listing(folder: Path) -> str:
+    with os.scandir(folder) as scan:
+        entries = list(islice(scan, MAX_FOLDER_ENTRIES + 1))
+    if len(entries) > MAX_FOLDER_ENTRIES:
+        return f"A folder of more than {MAX_FOLDER_ENTRIES:,} entries, too many to list."
+    names = sorted(e.name + "/" * e.is_dir() for e in entries if not e.name.startswith("."))
+    title = f"A folder of {counted(len(names), 'item')}:\n"
+    return title + listed(names, len(names), _LISTING_CHARACTERS, "\n")
+
+
+def _stream(name: str, file: BinaryIO, size: int) -> Content:
+    start = file.read(MAX_FILE_TEXT_BYTES)
+    if mime_type := media.media_type(start):
+        _check_size(name, size)
+        return Content(media=(media.media_of(start + file.read(size), mime_type),))
+    if b"\0" in start:
+        return Content(
+            f"{name} is binary or not UTF-8 ({size:,} bytes, starting {start[:16]!r}), "
+            "so its content is not attached. Read it with code."
+        )
+    if size <= MAX_FILE_TEXT_BYTES:
+        return Content(_text(start))
+    head = start[: MAX_FILE_TEXT_BYTES * 4 // 5]
+    file.seek(size - MAX_FILE_TEXT_BYTES // 5)
+    tail = file.read(MAX_FILE_TEXT_BYTES // 5)
+    # Half a row would pass for a whole one with a wrong number in it.
+    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
+    gap = f"[… {size - len(head) - len(tail):,} of {size:,} bytes left out …]"
+    return Content(f"{_text(head).rstrip()}\n{gap}\n{_text(tail)}")
+
+
+def _text(data: bytes) -> str:
+    # Bytes of another encoding stay visible as escapes, so none is lost or silently misread.
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "backslashreplace").read()

@@ -1,0 +1,268 @@
+"""A short digest that changes when a value does, and is the same in every process."""
+
+import functools
+import hashlib
+import marshal
+import sys
+import types
+import zlib
+from itertools import islice
+from operator import length_hint
+from typing import Any
+
+from antigravity_kernel.values import kinds, library_texts
+from antigravity_kernel.values.kinds import Kind
+from antigravity_kernel.values.previews import MAX_DEPTH, length, members, preview
+from antigravity_kernel.values.tables import arrow_sample, spread, table_of
+
+WHOLE_BYTES = 1 << 20  # Of numbers or text in one variable. Past this, a sample is read.
+WHOLE_ITEMS = 10_000  # Of Python objects in one container or table.
+SAMPLE = 256
+MAX_COLUMNS = 256
+MAX_VISITS = 2_000
+
+_FLAT = frozenset({int, float, bool, str, bytes, complex, type(None)})
+_NUMBERS = _FLAT - {str, bytes}
+# Later versions mark shared and interned objects, which differ between equal values.
+_MARSHAL = 2
+
+
+def fingerprint(value: Any) -> str:
+    """Reads all of a small value and a spread sample of a large one. Runs no unknown code."""
+    cls = type(value)
+    if cls is int or cls is float or (cls is str and len(value) <= WHOLE_BYTES):
+        return hashlib.blake2s(marshal.dumps(value, _MARSHAL), digest_size=8).hexdigest()
+    reader = _Reader()
+    reader.read(value, 0)
+    return reader.digest.hexdigest()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.digest = hashlib.blake2s(digest_size=8)
+        self.visits = MAX_VISITS
+        self.bytes = WHOLE_BYTES
+        self.items = WHOLE_ITEMS
+
+    def note(self, plain: Any) -> None:
+        self.raw(marshal.dumps(plain, _MARSHAL))
+
+    def raw(self, data: Any) -> None:
+        self.bytes -= len(data)
+        # A checksum is several times faster than the hash, and nobody is forging these.
+        self.digest.update(data if len(data) < 512 else zlib.crc32(data).to_bytes(4))
+
+    def read(self, value: Any, depth: int) -> None:
+        self.visits -= 1
+        cls = type(value)
+        try:
+            if cls in _NUMBERS or (cls is str and len(value) < 512):
+                self.note(value)
+            elif depth > 2 * MAX_DEPTH or self.visits < 0:
+                return
+            elif cls is list or cls is tuple:
+                self.digest.update(b"list" if cls is list else b"tuple")
+                self.sequence(value, depth)
+            elif cls is dict:
+                self.mapping(value, depth)
+            elif cls is types.FunctionType:
+                self.function(value, depth)
+            else:
+                self.note(kinds.type_name(value))
+                self.other(value, depth + 1)
+        except Exception:  # What was read so far still tells values apart.
+            return
+
+    def sequence(self, items: Any, depth: int) -> None:
+        total = len(items)
+        if total > SAMPLE and total > self.items:
+            self.note(total)
+            items = [items[position] for position in spread(total, SAMPLE)]
+        self.items -= len(items)
+        if _FLAT.issuperset(map(type, items)) and sum(map(length_hint, items)) <= WHOLE_BYTES:
+            self.note(items)
+            return
+        self.note(total)
+        if len(items) > (count := max(self.visits // 4, 16)):
+            items = [items[position] for position in spread(len(items), min(count, SAMPLE))]
+        # Each item gets its own share, so that a large first one hides no change in the others.
+        left = self.visits
+        share = left // len(items)
+        for item in items:
+            self.visits = share = max(share, 1)
+            self.read(item, depth + 1)
+            left -= share - max(self.visits, 0)
+        self.visits = left
+
+    def mapping(self, value: Any, depth: int) -> None:
+        self.note(total := dict.__len__(value))
+        for view in (dict.keys(value), dict.values(value)):
+            if total <= WHOLE_ITEMS:
+                self.sequence(list(view), depth)
+            else:  # A dictionary has no positions to jump to, but it has two ends.
+                self.sequence([*islice(view, SAMPLE), *islice(reversed(view), SAMPLE)], depth)
+
+    def function(self, function: types.FunctionType, depth: int) -> None:
+        self.code(function.__code__)
+        if function.__defaults__ or function.__kwdefaults__:
+            self.read((function.__defaults__, function.__kwdefaults__), depth + 1)
+        for cell in function.__closure__ or ():
+            self.read(cell.cell_contents, depth + 4)
+
+    def code(self, code: types.CodeType) -> None:
+        # Not the file or the line: IPython names a cell's file after the process.
+        constants = [c for c in code.co_consts if type(c) is not types.CodeType]
+        self.note((code.co_name, code.co_code, code.co_names, code.co_varnames, constants))
+        for constant in code.co_consts:
+            if type(constant) is types.CodeType:
+                self.code(constant)
+
+    def other(self, value: Any, depth: int) -> None:
+        match kind := kinds.kind_of(value):
+            case Kind.TEXT | Kind.BYTES:
+                total, cut = length(value), kinds.builtin_class(value).__getitem__
+                if total <= max(self.bytes, 4096):
+                    self.note(cut(value, slice(None)))
+                else:
+                    starts = spread(total - 63, SAMPLE)
+                    self.note((total, [cut(value, slice(start, start + 64)) for start in starts]))
+            case Kind.SEQUENCE:
+                self.note(length(value))
+                self.sequence(members(value, 10 * WHOLE_ITEMS), depth)
+            case Kind.SET:
+                self.note(total := length(value))
+                self.sequence(members(value, total) if total <= WHOLE_ITEMS else [], depth)
+            case Kind.MAPPING:
+                self.mapping(value, depth)
+            case Kind.FUNCTION if isinstance(value, functools.partial):
+                self.read((value.func, value.args, value.keywords), depth)
+            case Kind.FUNCTION if type(value) is types.MethodType:
+                self.read((value.__func__, value.__self__), depth)
+            case Kind.CLASS if kinds.is_users_class(value):
+                self.note(kinds.class_name(value))
+                held = kinds.class_members(value)
+                self.note(preview(list(held.get("__annotations__", ())), 2000))
+                own = {
+                    k: v for k, v in held.items() if k[:1] != "_" or type(v) is types.FunctionType
+                }
+                self.read({k: v for k, v in own.items() if _is_users_member(v)}, depth)
+            case Kind.ARRAY:
+                self.array(value, max(self.bytes, 0), self.items, depth)
+            case Kind.TENSOR:
+                self.note(library_texts.array_title(value))
+                if library_texts.has_elements(value):
+                    whole = value.numel() <= self.items
+                    self.sequence(
+                        library_texts.elements(value, value.numel() if whole else SAMPLE).tolist(),
+                        depth,
+                    )
+            case Kind.SPARSE:
+                held = kinds.attributes(value)
+                parts = [
+                    held.get(name) for name in ("data", "indices", "indptr", "coords", "_dict")
+                ]
+                self.read([tuple(value.shape), *parts], depth)
+            case Kind.NETWORK:
+                self.note(library_texts.network_title(value))
+                self.read(list(sys.modules["torch"].nn.Module.parameters(value)), depth)
+            case Kind.ESTIMATOR:
+                self.read(library_texts.estimator_state(value), depth)
+            case Kind.PANDAS:
+                self.pandas(value, depth)
+            case Kind.POLARS | Kind.ARROW:
+                self.table(value, depth)
+            case Kind.LAZY:
+                self.note(library_texts.lazy_summary(value, 4000, resolve=False))
+            case Kind.FIGURE | Kind.IMAGE:
+                self.note(library_texts.figure_title(value))
+            case Kind.RECORD | Kind.OBJECT:
+                held = kinds.attributes(value)
+                # A library's objects hold ports, process ids and clocks, which never repeat.
+                if kind is Kind.RECORD or kinds.is_users_class(type(value)):
+                    self.mapping(held, depth)
+                elif "__wrapped__" in held:
+                    self.read(held["__wrapped__"], depth)
+                elif type(value) in (property, staticmethod, classmethod):
+                    self.read(value.fget if type(value) is property else value.__func__, depth)
+            case _:
+                self.note(preview(value, 400))
+
+    def array(self, array: Any, room: int, items: int, depth: int) -> None:
+        dtype = array.dtype
+        self.note((array.shape, dtype.str, dtype.names))
+        # Records and long doubles have padding, whose bytes are arbitrary.
+        is_raw = dtype.kind in "biufcmMSU" and dtype.char not in "gG"
+        whole = array.nbytes <= room if is_raw else array.size <= items
+        flat = library_texts.elements(array, max(array.size if whole else 0, SAMPLE))
+        if is_raw:
+            self.raw(flat.tobytes())
+        else:
+            self.sequence(flat.tolist(), depth)
+
+    def pandas(self, value: Any, depth: int) -> None:
+        self.note(value.shape)
+        if value.ndim == 2:
+            # A Series for each column would cost ten times as much as reading it.
+            columns = [value._get_column_array(i) for i in spread(value.shape[1], MAX_COLUMNS)]
+            columns += [value.index, value.columns]
+        else:
+            self.read(getattr(value, "name", None), depth)
+            columns = [value.array, value.index] if hasattr(value, "iloc") else [value]
+        count = max(len(columns) - 2, 1)
+        room, items = max(self.bytes, 0) // count, max(self.items, 0)
+        for column in columns:
+            self.items = items
+            self.pandas_column(column, room, items, depth)
+
+    def pandas_column(self, column: Any, room: int, items: int, depth: int) -> None:
+        pandas = sys.modules["pandas"]
+        if isinstance(column, pandas.Index):
+            self.read(list(column.names), depth)
+            if isinstance(column, pandas.RangeIndex):
+                self.note((column.start, column.stop, column.step))
+                return
+            if isinstance(column, pandas.MultiIndex):
+                for part in (*column.levels, *column.codes):
+                    self.pandas_column(part, room, items, depth)
+                return
+            column = column.array
+        if kinds.kind_of(column) is Kind.ARRAY:
+            self.array(column, room, items, depth)
+            return
+        self.note(str(column.dtype))
+        held = kinds.attributes(column)
+        if isinstance(column, pandas.Categorical):
+            self.pandas_column(column.categories, room, items, depth)
+        if "_pa_array" in held:
+            whole = len(column) <= items
+            self.sequence(
+                arrow_sample(held["_pa_array"], len(column) if whole else SAMPLE).to_pylist(), depth
+            )
+        elif hasattr(column, "_ndarray"):
+            self.array(column._ndarray, room, items, depth)
+        elif "_mask" in held:
+            self.array(held["_mask"], room, items, depth)
+            self.array(held["_data"], room, items, depth)
+        else:
+            self.sequence(list(column.take(list(spread(len(column), SAMPLE)))), depth)
+
+    def table(self, value: Any, depth: int) -> None:
+        table = table_of(value)
+        self.note((table.rows, table.width))
+        is_polars = kinds.kind_of(value) is Kind.POLARS
+        count = table.rows if table.rows <= self.items else SAMPLE
+        for position in spread(table.width, MAX_COLUMNS):
+            column = table.column(position)
+            self.note((table.name(position), table.dtype(column)))
+            sample = table.sample(column, count)
+            self.items = count
+            if is_polars and (column.dtype.is_numeric() or column.dtype.is_temporal()):
+                sample = sample.to_physical()
+            self.sequence(table.cells(sample, 0, count), depth)
+
+
+def _is_users_member(member: Any) -> bool:
+    """False for the methods that a class inherits from a library such as pydantic."""
+    if type(member) is not types.FunctionType:
+        return True
+    return "-packages" not in member.__code__.co_filename
