@@ -91,6 +91,8 @@ OTHER_LANGUAGES = """
     哪个地区增长最快
     画出每个月的销售额
     df有多少行？
+    已知 y = 2x，求 x 的值。
+    Ortalamayı 2020'ye göre hesapla
     売上を月別にプロットして
     ช่วยวาดกราฟยอดขาย
 """
@@ -147,6 +149,8 @@ VALID_CODE = r'''
     销售数据汇总
     销售数据.head()
     我的列表
+    数据  # 这是什么？
+    数据 + "，"
     每个地区的销售数据 = 1
     средняя_цена
     @tool⏎def price(item): pass
@@ -189,6 +193,9 @@ BROKEN_CODE = """
     for word ni words:⏎    print(word)
     With open(path) as f:⏎    pass
     df head()
+    país shape
+    np empty?
+    run helpers.ipynb
     show results
     pd.read_csv(the file.csv)
     >>> what = 1⏎>>> what⏎1

@@ -35,13 +35,14 @@ _TO_ASCII = str.maketrans(
 # ASCII punctuation nor in one of the main blocks of spaces and symbols.
 _LETTER = r"[^\x00-/:-@\[-^`{-\xa9\xab-\xb4\xb6\xbb-\xbf\xd7\xf7\u2000-\u200b\u200e-\u206f\u3000]"
 _TOKEN = re.compile(
-    rf"""(?P<skip>\s+|[¿¡]|\#.*)
+    rf"""(?P<skip>\s+|[¿¡])
+    |(?P<comment>\#)
     |(?P<quoted>(?i:[ft]r?|r[ft])(?=["'].*\{{).*|(?i:[rbuf]{{0,2}})(?:\"\"\"|''').*
         |(?i:[rbuf]{{0,2}})(?:"(?:\\.|[^"\\])*+"
             |'(?:\\.|[^'\\]|(?<=\w)'(?=(?:[stmd]|re|ll|ve)\ ))*+')
         |`[\w./-]++'(?!\w)|`++[^`]*+`+)
     |(?P<stray>(?<![\w.?!)\]])["'].*)
-    |(?P<number>[$€£]?\d[\d_]*+(?:[.,:/]\d+)*+(?a:%|(?:(?!(?:if|or|and|in|is|else)\b)\w)*))
+    |(?P<number>[$€£]?\d[\d_]*+(?:[.,:/]\d+)*+(?a:%|'[a-z]+|(?:(?!(?:if|or|and|in|is|else)\b)\w)*))
     |(?P<shell>(?<!\S)(?:--?[a-zA-Z]|~?\.{{0,2}}/[\w.*]|\$[{{(a-zA-Z]|[.~/](?=\ -))\S*|\|\|?|&&)
     |(?P<mention>(?<!\S)@\w[\w./-]*+)
     |(?P<word>{_LETTER}++(?:(?:[-./]|'(?!'))(?={_LETTER}){_LETTER}++)*+(?:(?<=s)'(?=\s))?)
@@ -85,6 +86,9 @@ def read_line(text: str) -> Line:
         match found.lastgroup:
             case "skip":
                 continue
+            case "comment":
+                text = text[:start].rstrip()
+                break
             case "word":
                 kind, token = _classify_word(token)
                 at = start + len(token)
@@ -97,7 +101,7 @@ def read_line(text: str) -> Line:
                     continue
                 kind = ASIDE if closed else STRAY
             case "mark":
-                kind = _classify_mark(token)
+                kind, token = _classify_mark(token), text[start:at]
             case group:
                 kind = _KINDS[str(group)]
         kinds.append(kind)
@@ -130,8 +134,11 @@ def _keywords_used_as_words(kinds: list[str], tokens: list[str]) -> Iterator[int
 
 
 def _classify_word(word: str) -> tuple[str, str]:
-    before, quote, _ = word.partition("'")
-    if quote and (keyword.iskeyword(before) or before == "print"):
+    before, quote, after = word.partition("'")
+    follows_name = "_" in before or "." in before
+    if quote and (
+        keyword.iskeyword(before) or before == "print" or (follows_name and after != "s")
+    ):
         word = before  # print'text' holds a string, not an apostrophe
     if keyword.iskeyword(word):
         return KEYWORD, word

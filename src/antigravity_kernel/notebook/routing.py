@@ -21,7 +21,10 @@ from antigravity_kernel.notebook.sentence_score import (
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _SET_APART = re.compile(r"\s*+[^\n]*+\n[ \t\r]*+\n")
 _SLASH_COMMAND = re.compile(r"/[a-z][a-z-]*(?: (?![-/.])|$)")
-_IPYTHON = re.compile(r"[%!?,;/]|\$ |>>>|\.\.\.|(?:In|Out) ?\[|(?:load|run) \S+\.py$")
+# IPython's escapes, a pasted session, %run without its %, an SQL comment, a broken docstring.
+_CODE_START = re.compile(
+    r"""[%!?,;/]|\$ |>>>|\.\.\.|(?:In|Out) ?\[|(?:load|run) \S+\.(?:py|ipynb)$|-- |["']{2}\w"""
+)
 _IMPORT = re.compile(
     r"(?i)from\s+[\w.]+\s+import\b"
     r"|import\s+[\w.]+(?:\s+(?:as|sa|s|a|aas)\s+\w+)?\s*(?:[,;?#]|$)"
@@ -45,7 +48,7 @@ def is_prompt(cell: str, is_defined: IsDefined) -> bool:
     first, second = _first_lines(cell)
     if _SLASH_COMMAND.match(first):
         return True
-    if not first or _IPYTHON.match(first):
+    if not first or _CODE_START.match(first):
         return False
     if not second and _is_reply(first, is_defined):
         # An indented `continue` is the body of a loop that was split across cells.
@@ -60,7 +63,7 @@ def might_be_prose(cell: str) -> bool:
     first, second = _first_lines(cell)
     if first.startswith(("Traceback", "```")):
         return True
-    if _IPYTHON.match(first) or _IMPORT.match(first):
+    if _CODE_START.match(first) or _IMPORT.match(first):
         return False
     line = read_line(second if first.startswith("#") else first)
     if not line.shape or line.tokens[0] in vocabulary.COMMANDS:
@@ -92,7 +95,7 @@ def _opens_with_sentence(cell: str, first: str, second: str, is_defined: IsDefin
         return False
     code_follows = bool(_CODE_LINE.match(second))
     if score(line, is_defined) >= ENOUGH:
-        set_apart = bool(_SET_APART.match(cell))
+        set_apart = len(line.shape) > 2 and bool(_SET_APART.match(cell))
         return not code_follows or _introduces_code(line, set_apart)
     if second.startswith("```") and re.fullmatch(r"[wz]+:?", line.shape):
         return True

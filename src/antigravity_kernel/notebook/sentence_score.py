@@ -29,14 +29,15 @@ IsDefined = Callable[[str], bool]
 ENOUGH = 3
 
 # Python never has two operands side by side, so one such pair proves that a line is not valid.
-_WORD_PAIR = re.compile(r"w(?=w)")
+_WORD_PAIR = re.compile(r"[wz](?=[wz])")
 _ANY_PAIR = re.compile(r"[wz](?=[wzincs])|[incs@](?=[wz])")
 _ASSIGNMENT = re.compile(r"[wzicb](?:[,.:o]+[wzicb]|b)*o*=")
 _QUESTION = re.compile(r"[wkzincs@b][,:o]?[wkzincs@b]\?|[wz][wz].*\?")
 _LOOP = re.compile(r"(?i)for \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:$)")
 _SHELL_WORDS = ("which", "more", "just", "all")
+_SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")
 _TERNARY = re.compile(r"^[wic]o[wicns]\?[wicns]:")
-_UNSPACED_EXPRESSION = re.compile(r"[zc](?:\.[wiczb]|b|[o,:]+[zwincsb]|k+[zwincsb])+|zk+")
+_UNSPACED_EXPRESSION = re.compile(r"[zc](?:\.[wiczb]|b|[o,]+[zwincsb]|:[wi]|k+[zwincsb])+|zk+")
 _SAYS_WHAT_IS = re.compile(r"(?:\w+, )?(?i:wh(?:at|o|ere|en|y|ich)|how|this|that) is\b")
 
 
@@ -68,7 +69,7 @@ def score(line: Line, is_defined: IsDefined) -> int:
         return 0
 
     first = line.tokens[0]
-    words = [token.lower() for kind, token in zip(shape, line.tokens, strict=True) if kind == WORD]
+    words = [word.lower() for word in _tokens_of(line, WORD + UNSPACED)]
     pairs = len(_WORD_PAIR.findall(shape))
     known = _count_function_words(words, pairs) if gaps > 1 or asks else 0
     if not asks:
@@ -90,17 +91,22 @@ def score(line: Line, is_defined: IsDefined) -> int:
     points += pairs or bool(re.search(r"w[ics@]|[inc@s]w", shape))
     # With no other sign, a few bare words are as likely to be a shell command as a sentence.
     if not signs and UNSPACED not in shape and "w@" not in shape and gaps:
-        points -= 2
+        points -= 2 if pairs < 4 else 1
     return points + signs - _code_points(line, opens or asks)
+
+
+def _tokens_of(line: Line, kinds: str) -> list[str]:
+    return [token for kind, token in zip(line.shape, line.tokens, strict=True) if kind in kinds]
 
 
 def _is_plainly_code(line: Line, asks: bool) -> bool:
     shape = line.shape
-    if _LOOP.match(line.text) or is_block_header(line):
+    if _LOOP.match(line.text) or is_block_header(line) or _SHELL_BLOCK.search(line.text):
         return True
     if is_assignment(line):
         # "x = 5, so what is y?" is the exception. `x = !command` is IPython's.
-        return not (shape.endswith("?") and "ww" in shape) or bool(re.search("=[.ox]", shape))
+        is_sentence = (shape.endswith("?") and "ww" in shape) or line.tokens[-1] == "。"
+        return not is_sentence or bool(re.search("=[.ox]", shape))
     # The end of a string that has lost its opening quote.
     if re.search(r"x[:x]?$", shape) and line.text.rstrip(":)")[-1:] in ("'", '"') and not asks:
         return True
@@ -112,11 +118,15 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
 
 
 def _has_split_name(line: Line, is_defined: IsDefined) -> bool:
-    """`i mport os`, or `show results` when there is a `show_results`."""
+    """`i mport os`, `df head`, or `show results` when there is a `show_results`."""
     if any(left + right in ("import", "print") for left, right in pairwise(line.tokens)):
         return True
-    is_two_words = re.match(r"w[wic](?![wnsi@?])", line.shape)
-    return bool(is_two_words) and any(is_defined(glue.join(line.tokens[:2])) for glue in ("_", ""))
+    if not re.match(r"[wz][wzic](?![wznsi@])", line.shape):
+        return False
+    left, right = line.tokens[0], line.tokens[1].partition(".")[0]
+    if re.fullmatch(r"..\??", line.shape) and (is_defined(left) or left in ("np", "pd", "plt")):
+        return True
+    return is_defined(left + right) or is_defined(f"{left}_{right}")
 
 
 def _count_function_words(words: list[str], pairs: int) -> int:
@@ -132,7 +142,7 @@ def _count_function_words(words: list[str], pairs: int) -> int:
 
 def _is_shell_command(line: Line, words: list[str], known: int) -> bool:
     first = line.tokens[0]
-    if first.lower() not in vocabulary.COMMANDS:
+    if first not in vocabulary.COMMANDS and first not in ("Pip", "Conda", "Git"):
         return first.islower() and not known and (SHELL in line.shape or '"$' in line.text)
     return SHELL in line.shape or known + ("the" in words) + first[0].isupper() < 2
 
@@ -155,9 +165,11 @@ def _is_opener(word: str) -> bool:
 def _writing_points(line: Line, words: list[str]) -> int:
     """Habits of writing that code lacks, whatever the language."""
     first = line.tokens[0]
-    has_capital = first[0].isupper() and not first.isupper() and not keyword.iskeyword(first)
+    has_capital = first[0].isupper() and first[1:].islower() and not keyword.iskeyword(first)
     has_full_stop = re.search(r"[wkns]\.$|ww\.w", line.shape) and not line.text.endswith(" .")
-    has_accent = len(words) > 1 and not "".join(words).isascii()
+    # `país shape` is a name that has lost its dot.
+    foreign = sum(not word.isascii() for word in words)
+    has_accent = foreign > 1 or (foreign == 1 and len(words) > 1 and len(line.shape) > 2)
     has_apostrophe = any(
         re.fullmatch(r"\w+'(?:s|t|m|d|re|ll|ve)|\w'\w{3,}", word) for word in words
     )
@@ -170,7 +182,7 @@ def _code_points(line: Line, opens: bool) -> int:
     points = min(shape.count(SHELL), 3) * (3 if line.tokens[0].islower() else 1)
     points += 2 * (STRAY in shape[2:]) + (CALL in shape) + (OPERATOR in shape)
     if "=" in shape:
-        points += 3 if opens else 5
+        points += 3 if opens or shape.endswith(".") else 5
     # Greek ends a question with a semicolon.
     if (shape.endswith(";") and line.text.isascii()) or line.text.endswith(("{", "(", " \\")):
         points += 4
@@ -179,11 +191,11 @@ def _code_points(line: Line, opens: bool) -> int:
 
 def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
     """A sentence without spaces is a valid name, so its length and wording have to tell."""
-    runs = [token for kind, token in zip(line.shape, line.tokens, strict=True) if kind == UNSPACED]
+    runs = _tokens_of(line, UNSPACED)
     text = "".join(run for run in runs if not is_defined(re.split("[-./]", run)[0]))
     if not text or line.shape[0] == KEYWORD:
         return 0
-    punctuated = line.text.endswith(("。", "？", "！")) or "，" in line.text or "、" in line.text
+    punctuated = line.tokens[-1] in ("。", "？", "！")
     if not punctuated and _UNSPACED_EXPRESSION.fullmatch(line.shape):
         return 0
     if line.shape == UNSPACED and _is_mistyped(text, is_defined):
@@ -191,6 +203,7 @@ def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
     wording = text.removeprefix("我的")  # "my ..." starts many a name
     requests = any(part in wording for part in vocabulary.UNSPACED_REQUESTS)
     points = min(int((unspaced_length(text) - 1) / 2), 6) + 2 * requests + 3 * punctuated
+    points += "，" in line.tokens
     if len(runs) == 1 and re.search("[-./_]", text):
         points -= 2
     return points if points >= ENOUGH else 0

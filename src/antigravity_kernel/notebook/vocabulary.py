@@ -35,13 +35,13 @@ OPENERS = _words(
     add aggregate analyse analyze answer apply build calculate calc change chart check classify
     clean cluster combine compare compute convert correlate count create debug define delete
     describe detect determine do document download draw drop estimate evaluate explain explore
-    extract fetch fill filter find fit fix forecast generate get give go graph group identify
+    extract fetch fill filter find fit fix forecast generate get give graph group identify
     implement improve inspect interpret investigate keep list load look make merge normalize
     optimize plot predict profile read refactor remove rename repeat replace rerun review rewrite
     run save say search show simplify sort split start stop suggest summarise summarize tell test
     train translate tidy undo use verify visualise visualize write hello hi hey thanks yes no ok
-    okay good nice by average boxplot correlation distribution heatmap histogram scatterplot summary
-    analiza calcula crea dibuja dime explica grafica haz muestra muestrame resume analise calcule
+    okay good by average boxplot correlation distribution heatmap histogram scatterplot summary
+    analiza calcula crea dibuja dime explica grafica haz muestra muestrame analise calcule
     crie explique mostre mostra faça affiche montre trace fais corrige berechne erstelle zeige
     zeig zeichne analysiere analizza calcola spiega disegna bereken toon maak laat oblicz narysuj
     hitung tampilkan jelaskan buat buatkan
@@ -65,7 +65,9 @@ FUNCTION_WORDS = _words(
     mir nicht bitte il lo gli di della che quale quanti sono questo het een van voor wat hoe zijn
     niet ik mijn och att av vad hur og af hvad hvor hvordan er jeg til som det jak czy jest dla
     sie co se jaki ile ve bir bu ile ne kac mu yang dan apa ini itu untuk dari dengan berapa saya
-    bagaimana ya wa kwa ni katika ang ng mga sa ano kya hai ka ki ko karo
+    bagaimana kwa katika ang mga ano kya hai ka ki ko karo
+    alle mine mig uit wanneer welke semua akan apakah kapan sve koji koliko kada visus kiek tutti
+    todos todas tous toutes
     """
 )
 
