@@ -91,6 +91,7 @@ OTHER_LANGUAGES = """
     哪个地区增长最快
     画出每个月的销售额
     df有多少行？
+    按地区分组，然后求平均值
     已知 y = 2x，求 x 的值。
     Ortalamayı 2020'ye göre hesapla
     売上を月別にプロットして
@@ -149,6 +150,7 @@ VALID_CODE = r'''
     销售数据汇总
     销售数据.head()
     我的列表
+    1 + 每个地区的销售数据
     数据  # 这是什么？
     数据 + "，"
     每个地区的销售数据 = 1
@@ -193,6 +195,7 @@ BROKEN_CODE = """
     for word ni words:⏎    print(word)
     With open(path) as f:⏎    pass
     df head()
+    sum values)
     país shape
     np empty?
     run helpers.ipynb

@@ -37,7 +37,7 @@ _LOOP = re.compile(r"(?i)for \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:
 _SHELL_WORDS = ("which", "more", "just", "all")
 _SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")
 _TERNARY = re.compile(r"^[wic]o[wicns]\?[wicns]:")
-_UNSPACED_EXPRESSION = re.compile(r"[zc](?:\.[wiczb]|b|[o,]+[zwincsb]|:[wi]|k+[zwincsb])+|zk+")
+_UNSPACED_SENTENCE = re.compile(r"^z[.?]*$|[wzincsb@]z|z[wincs@]|z[,:]z.*[.?]$")
 _SAYS_WHAT_IS = re.compile(r"(?:\w+, )?(?i:wh(?:at|o|ere|en|y|ich)|how|this|that) is\b")
 
 
@@ -56,7 +56,7 @@ def is_block_header(line: Line) -> bool:
 
 
 def score(line: Line, is_defined: IsDefined) -> int:
-    """`ENOUGH` or more for a sentence, and no more than 0 for a line that is plainly code."""
+    """`ENOUGH` or more for a sentence, and 0 for a line that is plainly code."""
     shape = line.shape
     asks = bool(_QUESTION.search(shape))
     if not shape or _is_plainly_code(line, asks):
@@ -87,11 +87,11 @@ def score(line: Line, is_defined: IsDefined) -> int:
     if pairs or signs:
         # "and", "in" and "is" join words in code too, so they only add to other evidence.
         points += pairs and min(len(re.findall(r"w(?=k+w)", shape)), 2) * (shape[0] == WORD)
-        points += gaps // 3 * bool(known or opens)
+        points += gaps // 3 * bool(signs)
     points += pairs or bool(re.search(r"w[ics@]|[inc@s]w", shape))
     # With no other sign, a few bare words are as likely to be a shell command as a sentence.
     if not signs and UNSPACED not in shape and "w@" not in shape and gaps:
-        points -= 2 if pairs < 4 else 1
+        points -= 2
     return points + signs - _code_points(line, opens or asks)
 
 
@@ -112,6 +112,10 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
         return True
     if re.search(r"wx(?:\.c|os|k[ic])", shape) and not asks:
         return True
+    # A call that has lost its opening bracket, unlike "1) plot it" or "a) plot it".
+    if ")" in line.tokens[2:] and len(_ANY_PAIR.findall(shape)) < 3 and not asks:
+        return True
+    # An assignment that has lost its `=`.
     if shape == WORD + QUOTED and "`" not in line.text:
         return True
     return bool(_TERNARY.search(shape)) or line.tokens[0] in ("echo", "printf", "sudo")
@@ -169,7 +173,8 @@ def _writing_points(line: Line, words: list[str]) -> int:
     has_full_stop = re.search(r"[wkns]\.$|ww\.w", line.shape) and not line.text.endswith(" .")
     # `país shape` is a name that has lost its dot.
     foreign = sum(not word.isascii() for word in words)
-    has_accent = foreign > 1 or (foreign == 1 and len(words) > 1 and len(line.shape) > 2)
+    needed = 1 if len(line.shape) > 2 else 2
+    has_accent = len(words) > 1 and foreign >= needed and line.shape != UNSPACED * 2
     has_apostrophe = any(
         re.fullmatch(r"\w+'(?:s|t|m|d|re|ll|ve)|\w'\w{3,}", word) for word in words
     )
@@ -196,14 +201,14 @@ def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
     if not text or line.shape[0] == KEYWORD:
         return 0
     punctuated = line.tokens[-1] in ("。", "？", "！")
-    if not punctuated and _UNSPACED_EXPRESSION.fullmatch(line.shape):
+    has_comma = "，" in line.tokens or "、" in line.tokens
+    if not (punctuated or has_comma or _UNSPACED_SENTENCE.search(line.shape)):
         return 0
     if line.shape == UNSPACED and _is_mistyped(text, is_defined):
         return 0
     wording = text.removeprefix("我的")  # "my ..." starts many a name
     requests = any(part in wording for part in vocabulary.UNSPACED_REQUESTS)
     points = min(int((unspaced_length(text) - 1) / 2), 6) + 2 * requests + 3 * punctuated
-    points += "，" in line.tokens
     if len(runs) == 1 and re.search("[-./_]", text):
         points -= 2
     return points if points >= ENOUGH else 0

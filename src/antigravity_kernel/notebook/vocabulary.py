@@ -66,7 +66,7 @@ FUNCTION_WORDS = _words(
     niet ik mijn och att av vad hur og af hvad hvor hvordan er jeg til som det jak czy jest dla
     sie co se jaki ile ve bir bu ile ne kac mu yang dan apa ini itu untuk dari dengan berapa saya
     bagaimana kwa katika ang mga ano kya hai ka ki ko karo
-    alle mine mig uit wanneer welke semua akan apakah kapan sve koji koliko kada visus kiek tutti
+    alle mine mig uit wanneer welke semua akan apakah kapan sve koliko kada visus kiek tutti
     todos todas tous toutes
     """
 )
