@@ -1,0 +1,209 @@
+"""Gemini models, on the Gemini API or Vertex AI."""
+
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+from antigravity_kernel.errors import ModelError
+from antigravity_kernel.models.providers.failures import Refusal
+from antigravity_kernel.models.providers.google import Endpoint
+from antigravity_kernel.models.providers.http import Service
+from antigravity_kernel.models.providers.parts import Parts, media_type, readable
+from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
+
+DUMMY_SIGNATURE = "skip_thought_signature_validator"
+MAX_CONTINUATIONS = 16
+# Models before Gemini 3 take a number of tokens in place of a level.
+BUDGETS = {"minimal": 512, "low": 2048, "medium": 8192, "high": 24576, "xhigh": 24576}
+
+
+class Gemini:
+    """Remembers what the service refused, so that only one request pays for finding out."""
+
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.name = name
+        self._model = name.removeprefix("models/")
+        self._endpoint = endpoint
+        self._service = Service(
+            endpoint.http, endpoint.url, name, endpoint.key_source, endpoint.url_variable
+        )
+        self.address, self.hosted = self._service.address, self._service.hosted
+        self._refused_thinking: list[Json] = []
+        self._refused_signatures: set[str] = set()
+        self._refused_media: set[str] = set()
+        self._window: int | None = None
+
+    async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
+        reading = _Reading(on_text)
+        while True:
+            body = self._body(request, options)
+            try:
+                await self._send(body, options, reading)
+                break
+            except Refusal as refusal:
+                if reading.parts or not self._learn(refusal, body):
+                    raise
+        for _ in range(MAX_CONTINUATIONS):
+            if reading.finish != "CONTINUATION" or not reading.token:
+                break
+            await self._send({**body, "continuationToken": reading.token}, options, reading)
+        warning = ""
+        if options.thinking and self._thinking(options) != _thinking_choices(options)[0]:
+            if "thinkingBudget" not in self._thinking(options):
+                warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
+        finish = "MAX_TOKENS" if reading.finish == "CONTINUATION" else reading.finish
+        return Reply(reading.parts.whole(), finish, reading.usage, reading.grounding, warning)
+
+    async def models(self) -> AsyncIterator[str]:
+        token = ""
+        while True:
+            query = "?pageSize=200" + (f"&pageToken={quote(token, safe='')}" if token else "")
+            headers = await self._endpoint.headers()
+            page = await self._service.get(self._endpoint.catalogue + query, headers)
+            for model in page.get("models", ()):
+                if "generateContent" in model.get("supportedGenerationMethods", ()):
+                    yield model["name"].removeprefix("models/")
+            for model in page.get("publisherModels", ()):
+                name = model["name"].rpartition("/")[2]
+                if name.startswith("gemini") and "embedding" not in name:
+                    yield name
+            if page.get("nextPageToken") in (None, "", token):
+                return
+            token = page["nextPageToken"]
+
+    async def context_window(self) -> int | None:
+        if self._window is None and not self._endpoint.vertex:
+            try:
+                headers = await self._endpoint.headers()
+                about = await self._service.get(self._endpoint.path(self._model), headers)
+            except ModelError:
+                return None
+            self._window = about.get("inputTokenLimit")
+        return self._window
+
+    async def _send(self, body: Json, options: Options, reading: "_Reading") -> None:
+        headers = await self._endpoint.headers()
+        path = f"{self._endpoint.path(self._model)}:streamGenerateContent?alt=sse"
+        reading.finish, reading.token, reading.counts = "", "", {}
+        await self._service.stream(path, headers, body, options.timeout, reading.read)
+        if not reading.finish:
+            raise self._service.unfinished()
+        reading.usage += _usage(reading.counts)
+
+    def _thinking(self, options: Options) -> Json:
+        choices = _thinking_choices(options)
+        return next((c for c in choices if c not in self._refused_thinking), {})
+
+    def _body(self, request: Json, options: Options) -> Json:
+        body = {key: value for key, value in request.items() if value and key != "sessionId"}
+        if "tools" not in body:
+            body.pop("toolConfig", None)
+        turns = readable(request["contents"], lambda k: k not in self._refused_media, self.name)
+        body["contents"] = [turn for turn in map(self._turn, turns) if turn["parts"]]
+        config = dict(body.pop("generationConfig", {}))
+        config.pop("thinkingConfig", None)
+        if thinking := self._thinking(options):
+            config["thinkingConfig"] = thinking
+        if options.max_output_tokens:
+            config["maxOutputTokens"] = options.max_output_tokens
+        if config:
+            body["generationConfig"] = config
+        if options.service_tier:
+            body["serviceTier"] = options.service_tier
+        return body
+
+    def _turn(self, turn: Json) -> Json:
+        parts, first_call = [], True
+        for original in turn["parts"]:
+            part = {key: value for key, value in original.items() if key != "opaque"}
+            if part.get("thoughtSignature") in self._refused_signatures:
+                del part["thoughtSignature"]
+            signed = "thoughtSignature" in part
+            # The signature carries the reasoning. Its summary would only be paid for again.
+            if not signed and (part.get("thought") or part.get("text") == "" or not part):
+                continue
+            if "functionCall" in part:
+                if first_call and not signed:
+                    part["thoughtSignature"] = DUMMY_SIGNATURE
+                first_call = False
+            if self._endpoint.vertex:
+                for key in part.keys() & {"functionCall", "functionResponse"}:
+                    part[key] = {k: v for k, v in part[key].items() if k != "id"}
+            parts.append(part)
+        return {"role": turn.get("role", "user"), "parts": parts}
+
+    def _learn(self, refusal: Refusal, body: Json) -> bool:
+        """Note what was refused. True if the request can be made without it."""
+        parts = [part for turn in body["contents"] for part in turn["parts"]]
+        if refusal.mentions("signature"):
+            signatures = {p["thoughtSignature"] for p in parts if "thoughtSignature" in p}
+            signatures.discard(DUMMY_SIGNATURE)
+            self._refused_signatures |= signatures
+            return bool(signatures)
+        if refusal.mentions("thinking|include_?thoughts"):
+            thinking = body.get("generationConfig", {}).get("thinkingConfig")
+            if thinking and thinking not in self._refused_thinking:
+                self._refused_thinking.append(thinking)
+            return bool(thinking)
+        kinds = {kind for kind in map(media_type, parts) if kind and kind in refusal.said.lower()}
+        self._refused_media |= kinds
+        return bool(kinds)
+
+
+def _thinking_choices(options: Options) -> list[Json]:
+    """What to ask for, best first."""
+    shown, level = {"includeThoughts": True}, options.thinking.lower()
+    if not level:
+        return [shown]
+    budget = [{**shown, "thinkingBudget": BUDGETS[level]}] if level in BUDGETS else []
+    return [{**shown, "thinkingLevel": level.upper()}, *budget, shown]
+
+
+class _Reading:
+    """A reply so far, over all of its continuations."""
+
+    def __init__(self, on_text: OnText) -> None:
+        self.parts = Parts(on_text)
+        self.finish = self.token = ""
+        self.counts: Json = {}
+        self.usage = Usage()
+        self.grounding: Json | None = None
+
+    def read(self, event: Json) -> None:
+        self.counts.update(event.get("usageMetadata") or ())
+        if not (candidates := event.get("candidates")):
+            self.finish = (event.get("promptFeedback") or {}).get("blockReason") or self.finish
+            return
+        candidate = candidates[0]
+        for part in (candidate.get("content") or {}).get("parts") or ():
+            thought = bool(part.get("thought"))
+            if "text" in part:
+                self.parts.text(part["text"], thought)
+            elif part.keys() - {"thought", "thoughtSignature"}:
+                if call := part.get("functionCall"):
+                    call.update(name=call["name"], args=dict(call.get("args") or {}))
+                self.parts.add(part)
+                continue
+            if signature := part.get("thoughtSignature"):
+                self.parts.mark({"thoughtSignature": signature}, thought)
+        self.finish = candidate.get("finishReason") or self.finish
+        self.token = candidate.get("continuationToken") or self.token
+        if grounding := candidate.get("groundingMetadata"):
+            self.grounding = {**(self.grounding or {}), **grounding}
+
+
+def _usage(counts: Json) -> Usage:
+    def count(name: str) -> int:
+        return counts.get(f"{name}TokenCount") or 0
+
+    modalities: dict[str, int] = {}
+    for name in ("prompt", "toolUsePrompt", "candidates"):
+        for detail in counts.get(f"{name}TokensDetails") or ():
+            kind = detail.get("modality", "TEXT")
+            modalities[kind] = modalities.get(kind, 0) + detail.get("tokenCount", 0)
+    return Usage(
+        count("prompt") + count("toolUsePrompt"),
+        count("candidates") + count("thoughts"),
+        count("cachedContent"),
+        count("thoughts"),
+        modalities,
+    )

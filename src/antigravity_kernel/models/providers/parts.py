@@ -1,0 +1,94 @@
+"""Gathers the parts of a streamed reply, and prepares the parts of earlier turns for sending."""
+
+import json
+from collections.abc import Callable
+
+from antigravity_kernel.errors import ModelError
+from antigravity_kernel.models.wire import Json, OnText
+
+
+class Parts:
+    """Merges adjacent text. A signature closes its part, since two cannot share one."""
+
+    def __init__(self, on_text: OnText) -> None:
+        self._on_text = on_text
+        self._parts: list[Json] = []
+        self._pieces: list[str] = []
+        self._thought = False
+
+    def __bool__(self) -> bool:
+        return bool(self._parts or self._pieces)
+
+    def text(self, text: str, thought: bool = False) -> None:
+        if not isinstance(text, str):
+            raise TypeError
+        if text:
+            if thought != self._thought:
+                self._close()
+                self._thought = thought
+            self._pieces.append(text)
+            self._on_text(text, thought)
+
+    def mark(self, fields: Json, thought: bool = False) -> None:
+        """End the open text with `fields`, or give them an empty part of their own."""
+        if thought != self._thought:
+            self._close()
+            self._thought = thought
+        self._close(fields)
+
+    def add(self, part: Json) -> None:
+        self._close()
+        self._parts.append(part)
+
+    def call(self, name: str, arguments: str, call_id: str, fields: Json) -> bool:
+        """Add a call whose arguments are JSON text. False if they are not an object."""
+        try:
+            args = json.loads(arguments.strip() or "{}", strict=False, parse_constant=_not_json)
+        except (ValueError, RecursionError):
+            return False
+        if not name or not isinstance(args, dict | None):
+            return False
+        call = {"name": name, "args": args or {}} | ({"id": call_id} if call_id else {})
+        self.add({"functionCall": call, **fields})
+        return True
+
+    def whole(self) -> tuple[Json, ...]:
+        self._close()
+        return tuple(self._parts)
+
+    def _close(self, fields: Json | None = None) -> None:
+        if self._pieces or fields:
+            kind = {"thought": True} if self._thought else {}
+            self._parts.append({"text": "".join(self._pieces), **kind, **(fields or {})})
+            self._pieces.clear()
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(constant)
+
+
+def media_type(part: Json) -> str | None:
+    blob = part.get("inlineData") or part.get("fileData")
+    return blob.get("mimeType", "").partition(";")[0].lower() if blob else None
+
+
+def readable(contents: list[Json], takes: Callable[[str], bool], model: str) -> list[Json]:
+    """The turns with a note in place of each medium that the model cannot take.
+
+    Only the new prompt fails for one. A medium in an earlier turn or from a tool is past the
+    user's reach, and would otherwise fail every later request.
+    """
+    turns = []
+    for content in contents:
+        parts = list(content.get("parts", ()))
+        for index, part in enumerate(parts):
+            if (kind := media_type(part)) is None or takes(kind):
+                continue
+            if content is contents[-1] and not any("functionResponse" in p for p in parts):
+                raise ModelError(
+                    f"{model} cannot read {kind or 'this kind of file'}. Leave it out, convert "
+                    "it, or choose another model with `%agent model`."
+                )
+            parts[index] = {"text": f"[{kind} left out: this model cannot read it]"}
+        turns.append({**content, "parts": parts})
+    return turns
