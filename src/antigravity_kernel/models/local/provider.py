@@ -1,0 +1,124 @@
+"""The provider for a model on this machine: a server on demand, spoken to as OpenAI's."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from antigravity_kernel.errors import ContextWindowError, ModelError, TransientError
+from antigravity_kernel.models.local import files, process
+from antigravity_kernel.models.wire import Json, OnText, Options, Reply
+
+if TYPE_CHECKING:
+    from antigravity_kernel.models.providers import Http
+
+_TOO_LONG = re.compile(r"maximum number of tokens allowed: (\d+)")
+
+
+class LocalModel:
+    """`local` or `local:PATH_OR_HUB_ID`. Downloads and caches are under `folder`."""
+
+    address = "this machine"
+    hosted = False
+
+    def __init__(
+        self, name: str, folder: Path, backend: Literal["cpu", "gpu"], http: "Http"
+    ) -> None:
+        self.name = name
+        # Fixed now, so that a relative path survives a change of the working folder.
+        self._source = files.source_of(name, folder)
+        self._folder = folder
+        self._backend = backend
+        self._http = http
+        self._server: process.Server | None = None
+        # The engine answers one request at a time, and waiting must not count as a timeout.
+        self._turn = asyncio.Lock()
+        self._starting = asyncio.Lock()
+
+    async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
+        from antigravity_kernel.models.providers.openai_chat import OpenAIChat
+
+        async with self._turn:
+            server = await self._running()
+            url = f"http://127.0.0.1:{server.port}/v1"
+            chat = OpenAIChat(self.name, "local", url, server.key, self._http)
+            readable = _without_unreadable_media(request, server.sees)
+            try:
+                reply = await chat.generate(readable, options, on_text)
+            except BaseException as error:
+                await self._recover(server, error)
+                raise
+        if readable != request:
+            warning = f"{self.name} cannot read an attached image or file, so it was left out."
+            reply = replace(reply, warning=warning)
+        # The server says "stop" for a reply that it cut short, too.
+        full = reply.usage.total >= server.window - 1
+        if full or 0 < options.max_output_tokens <= reply.usage.output:
+            reply = replace(reply, finish="MAX_TOKENS")
+        if full and not reply.parts:
+            raise self._too_long(reply.usage.input, server.window)
+        return reply
+
+    async def models(self) -> AsyncIterator[str]:
+        yield self.name
+
+    async def context_window(self) -> int | None:
+        """Loads the model, which is where the window is decided."""
+        return (self._server or await self._running()).window
+
+    async def close(self) -> None:
+        """Stop the server. The next request starts another."""
+        async with self._starting:
+            if self._server:
+                await process.stop(self._server.process)
+
+    async def _running(self) -> process.Server:
+        async with self._starting:
+            if self._server is None or self._server.process.returncode is not None:
+                model = files.usable_file(self._source, self._folder)
+                self._server = await process.start(model, self._backend, self._folder)
+            return self._server
+
+    async def _recover(self, server: process.Server, error: BaseException) -> None:
+        """Leave the engine free for the next request, and raise a clearer error if there is one."""
+        if not isinstance(error, ModelError):
+            # Nothing else stops the engine in the middle of a prompt, which can take minutes.
+            await process.stop(server.process)
+            return
+        if match := _TOO_LONG.search(str(error)):
+            raise self._too_long(int(match[1]), server.window) from error
+        with suppress(TimeoutError):  # the connection breaks a moment before the exit is seen
+            code = await asyncio.wait_for(server.process.wait(), 0.3)
+            raise TransientError(
+                f"The process running {self.name} ended (exit code {code}), perhaps for lack of "
+                "memory. The next request starts it again."
+            ) from error
+        if isinstance(error, TransientError):  # after a timeout it is still at work
+            await process.stop(server.process)
+
+    def _too_long(self, tokens: int, window: int) -> ContextWindowError:
+        return ContextWindowError(
+            f"The request has {tokens:,} tokens, and {self.name} holds {window:,}, its reply "
+            "included. Shorten the prompt, or start afresh with %agent reset."
+        )
+
+
+def _without_unreadable_media(request: Json, sees: bool) -> Json:
+    """The runtime drops media in silence, and the model then makes up what they showed."""
+
+    def readable(part: Json) -> Json:
+        if "parts" in (result := part.get("functionResponse", {})):
+            kept = [media for media in result["parts"] if readable(media) is media]
+            return {**part, "functionResponse": {**result, "parts": kept}}
+        media: Any = part.get("inlineData")
+        if not media or media.get("mimeType", "").startswith(
+            ("text/", "image/") if sees else "text/"
+        ):
+            return part
+        return {"text": "[An attachment that you cannot read]"}
+
+    contents = [{**turn, "parts": [*map(readable, turn["parts"])]} for turn in request["contents"]]
+    return {**request, "contents": contents}
