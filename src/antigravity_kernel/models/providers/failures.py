@@ -38,11 +38,11 @@ _CODES = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "server_error":
 
 
 class Refusal(ModelError):
-    """The service rejected something in the request, and `said` what."""
+    """The request was rejected. `said` is its whole error, `words` fit to show."""
 
-    def __init__(self, message: str, said: str = "") -> None:
+    def __init__(self, message: str, said: str = "", words: str = "") -> None:
         super().__init__(message)
-        self.said = said
+        self.said, self.words = said, words
 
     def mentions(self, pattern: str) -> bool:
         return re.search(pattern, self.said, re.IGNORECASE) is not None
@@ -144,17 +144,19 @@ class Failure:
                 f"{host} denied access to {model} ({said}). "
                 f"Check {service.key_source}, and that its account may use this model."
             )
-        if status in (404, 405) or (status == 400 and self._has(_NO_MODEL)):
+        # Servers answer 404 or 500 to media that the model cannot read.
+        unable = self._has(r"(image|audio) input|data required for image")
+        if not unable and (status in (404, 405) or (status == 400 and self._has(_NO_MODEL))):
             return AccessError(
                 f"{host} has no model {model} ({said}). "
                 f"List its models with `%agent models`, or check {service.url_variable}."
             )
-        # llama.cpp and Ollama answer 500 to media that the model cannot read.
-        unable = self._has(r"(image|audio) input.{0,20}not supported|data required for image")
         if (status >= 500 or status in (408, 409, 499)) and status != 501 and not unable:
             return TransientError(f"{host} failed ({said}). Try again shortly.", self.delay)
         return Refusal(
-            f"{host} refused the request ({said}). Change what it names, or {switch}.", self.detail
+            f"{host} refused the request ({said}). Change what it names, or {switch}.",
+            self.detail,
+            said,
         )
 
 

@@ -7,7 +7,8 @@ from antigravity_kernel.errors import ModelError
 from antigravity_kernel.models.providers.failures import Refusal
 from antigravity_kernel.models.providers.google import Endpoint
 from antigravity_kernel.models.providers.http import Service
-from antigravity_kernel.models.providers.parts import Parts, media_type, readable
+from antigravity_kernel.models.providers.media import Media
+from antigravity_kernel.models.providers.parts import Parts
 from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
 
 DUMMY_SIGNATURE = "skip_thought_signature_validator"
@@ -29,7 +30,7 @@ class Gemini:
         self.address, self.hosted = self._service.address, self._service.hosted
         self._refused_thinking: list[Json] = []
         self._refused_signatures: set[str] = set()
-        self._refused_media: set[str] = set()
+        self._media = Media(name, lambda kind: True)
         self._window: int | None = None
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
@@ -46,10 +47,9 @@ class Gemini:
             if reading.finish != "CONTINUATION" or not reading.token:
                 break
             await self._send({**body, "continuationToken": reading.token}, options, reading)
-        warning = ""
-        if options.thinking and self._thinking(options) != _thinking_choices(options)[0]:
-            if "thinkingBudget" not in self._thinking(options):
-                warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
+        warning = self._media.take_warning()
+        if options.thinking and not self._thinking(options).keys() - {"includeThoughts"}:
+            warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
         finish = "MAX_TOKENS" if reading.finish == "CONTINUATION" else reading.finish
         return Reply(reading.parts.whole(), finish, reading.usage, reading.grounding, warning)
 
@@ -82,6 +82,8 @@ class Gemini:
 
     async def _send(self, body: Json, options: Options, reading: "_Reading") -> None:
         headers = await self._endpoint.headers()
+        if self._endpoint.vertex and options.service_tier in ("flex", "priority"):
+            headers["X-Vertex-AI-LLM-Shared-Request-Type"] = options.service_tier
         path = f"{self._endpoint.path(self._model)}:streamGenerateContent?alt=sse"
         reading.finish, reading.token, reading.counts = "", "", {}
         await self._service.stream(path, headers, body, options.timeout, reading.read)
@@ -97,7 +99,7 @@ class Gemini:
         body = {key: value for key, value in request.items() if value and key != "sessionId"}
         if "tools" not in body:
             body.pop("toolConfig", None)
-        turns = readable(request["contents"], lambda k: k not in self._refused_media, self.name)
+        turns = self._media.readable(request["contents"])
         body["contents"] = [turn for turn in map(self._turn, turns) if turn["parts"]]
         config = dict(body.pop("generationConfig", {}))
         config.pop("thinkingConfig", None)
@@ -107,7 +109,7 @@ class Gemini:
             config["maxOutputTokens"] = options.max_output_tokens
         if config:
             body["generationConfig"] = config
-        if options.service_tier:
+        if options.service_tier and not self._endpoint.vertex:
             body["serviceTier"] = options.service_tier
         return body
 
@@ -144,9 +146,7 @@ class Gemini:
             if thinking and thinking not in self._refused_thinking:
                 self._refused_thinking.append(thinking)
             return bool(thinking)
-        kinds = {kind for kind in map(media_type, parts) if kind and kind in refusal.said.lower()}
-        self._refused_media |= kinds
-        return bool(kinds)
+        return self._media.learn(refusal, body["contents"])
 
 
 def _thinking_choices(options: Options) -> list[Json]:

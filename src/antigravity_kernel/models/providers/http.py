@@ -149,7 +149,8 @@ class Service:
     ) -> bool:
         """Pass on each JSON event of the reply. True if the server then said `[DONE]`."""
         parser, done, size = EventParser(), False, 0
-        secrets = [*headers.values(), self._parts.password or "", self._parts.query]
+        secrets = [headers.get(name, "") for name in ("Authorization", "x-goog-api-key")]
+        secrets += [self._parts.password or "", self._parts.query]
 
         def deliver(events: list[bytes]) -> None:
             nonlocal done

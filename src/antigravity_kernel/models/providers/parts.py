@@ -1,9 +1,7 @@
-"""Gathers the parts of a streamed reply, and prepares the parts of earlier turns for sending."""
+"""Gathers the parts of a streamed reply."""
 
 import json
-from collections.abc import Callable
 
-from antigravity_kernel.errors import ModelError
 from antigravity_kernel.models.wire import Json, OnText
 
 
@@ -65,30 +63,3 @@ class Parts:
 
 def _not_json(constant: str) -> None:
     raise ValueError(constant)
-
-
-def media_type(part: Json) -> str | None:
-    blob = part.get("inlineData") or part.get("fileData")
-    return blob.get("mimeType", "").partition(";")[0].lower() if blob else None
-
-
-def readable(contents: list[Json], takes: Callable[[str], bool], model: str) -> list[Json]:
-    """The turns with a note in place of each medium that the model cannot take.
-
-    Only the new prompt fails for one. A medium in an earlier turn or from a tool is past the
-    user's reach, and would otherwise fail every later request.
-    """
-    turns = []
-    for content in contents:
-        parts = list(content.get("parts", ()))
-        for index, part in enumerate(parts):
-            if (kind := media_type(part)) is None or takes(kind):
-                continue
-            if content is contents[-1] and not any("functionResponse" in p for p in parts):
-                raise ModelError(
-                    f"{model} cannot read {kind or 'this kind of file'}. Leave it out, convert "
-                    "it, or choose another model with `%agent model`."
-                )
-            parts[index] = {"text": f"[{kind} left out: this model cannot read it]"}
-        turns.append({**content, "parts": parts})
-    return turns

@@ -1,0 +1,111 @@
+"""What OpenAI's two APIs share: the key, the list of models, and doing without refused options."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import ClassVar
+
+from antigravity_kernel.errors import ModelError
+from antigravity_kernel.models.providers.failures import Refusal
+from antigravity_kernel.models.providers.http import Http, Service
+from antigravity_kernel.models.providers.media import Media
+from antigravity_kernel.models.providers.openai_turns import declarations, is_text, safe_name
+from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
+
+READABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+# Where OpenRouter, vLLM, Groq and llama.cpp state a model's window.
+WINDOW_FIELDS = ("context_length", "max_model_len", "context_window", "n_ctx")
+
+
+class OpenAIServer(ABC):
+    """A model behind an OpenAI-compatible API. `base_url` includes the `/v1`."""
+
+    # What a request can do without, and the words by which a server refuses each.
+    optional: ClassVar[dict[str, str]]
+    audio: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, name: str, model: str, base_url: str, key: str, http: Http) -> None:
+        self.name, self._model = name, model
+        self._service = Service(http, base_url, name, "OPENAI_API_KEY", "OPENAI_BASE_URL")
+        self.address, self.hosted = self._service.address, self._service.hosted
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._media = Media(name, lambda kind: kind in READABLE + self.audio or is_text(kind))
+        self._refused: frozenset[str] = frozenset()
+        self._window: int | None = None
+
+    @abstractmethod
+    async def _ask(
+        self, request: Json, options: Options, without: frozenset[str], on_text: OnText
+    ) -> Reply:
+        """One request, which leaves out the `optional` things named in `without`."""
+
+    async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
+        without, spoke = self._refused, False
+
+        def tell(text: str, thought: bool) -> None:
+            nonlocal spoke
+            spoke = True
+            on_text(text, thought)
+
+        while True:
+            turns = self._media.readable(request["contents"])
+            try:
+                reply = await self._ask({**request, "contents": turns}, options, without, tell)
+                break
+            except Refusal as refusal:
+                named = [
+                    option
+                    for option, words in self.optional.items()
+                    if option not in without and refusal.mentions(words)
+                ]
+                if spoke or not (named or self._media.learn(refusal, turns)):
+                    raise
+                without = without.union(named[:1])
+        # Another level may be accepted, so a refused one is not remembered as a refusal of all.
+        self._refused |= without - {"effort"}
+        names = {safe_name(d["name"]): d["name"] for d in declarations(request)}
+        for call in reply.calls:
+            call["name"] = names.get(call["name"], call["name"])
+        warning = reply.warning or self._media.take_warning()
+        if options.thinking and "effort" in without and not warning:
+            warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
+        return replace(reply, warning=warning)
+
+    async def models(self) -> AsyncIterator[str]:
+        for model in await self._catalogue():
+            yield f"openai:{model['id']}"
+
+    async def context_window(self) -> int | None:
+        if self._window is None:
+            try:
+                found = [m for m in await self._catalogue() if m["id"] == self._model]
+            except ModelError:
+                return None
+            about = {**(found[0].get("meta") or {}), **found[0]} if found else {}
+            sizes = (about.get(field) for field in WINDOW_FIELDS)
+            self._window = next((size for size in sizes if isinstance(size, int)), 0)
+        return self._window or None
+
+    async def _catalogue(self) -> list[Json]:
+        listing = await self._service.get("models", self._headers)
+        return [m for m in listing.get("data") or () if isinstance(m, dict) and "id" in m]
+
+
+def shared_fields(request: Json, options: Options) -> Json:
+    """The settings that both APIs name alike. Empty ones are None."""
+    config = request.get("generationConfig") or {}
+    return {
+        "stream": True,
+        "temperature": config.get("temperature"),
+        "top_p": config.get("topP"),
+        "service_tier": options.service_tier.replace("standard", "default") or None,
+    }
+
+
+def read_usage(counts: Json, taken: str, made: str) -> Usage:
+    return Usage(
+        int(counts.get(taken) or 0),
+        int(counts.get(made) or 0),
+        int((counts.get(f"{taken}_details") or {}).get("cached_tokens") or 0),
+        int((counts.get(f"{made}_details") or {}).get("reasoning_tokens") or 0),
+    )
