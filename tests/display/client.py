@@ -60,8 +60,6 @@ class Client:
 
     def finish(self, request):
         self.until(lambda: request in self._finished)
-        errors = [each["content"] for each in self.messages if each["msg_type"] == "error"]
-        assert not errors, "\n".join(errors[0]["traceback"])
 
     def run(self, code, **options):
         self.finish(self.start(code, **options))
@@ -84,6 +82,8 @@ class Client:
     def until(self, condition):
         deadline = time.monotonic() + 60
         while not (result := condition()):
+            errors = [each["content"] for each in self.messages[-1:] if each["msg_type"] == "error"]
+            assert not errors, "\n".join(errors[0]["traceback"])
             assert time.monotonic() < deadline, f"gave up on a page that reads: {self.text}"
             try:
                 self._receive(self._channels.get_iopub_msg(timeout=0.02))

@@ -149,7 +149,7 @@ def test_without_widgets_text_streams_and_the_keyboard_answers(connect, widgets)
 def test_a_kernel_without_the_private_attributes_asks_through_input(page):
     code = """
 from unittest import mock
-with mock.patch.object(get_ipython().kernel, 'shell_stream', object()):
+with mock.patch.object(get_ipython().kernel.shell_stream, '_recv_callback', None):
     play(approval())"""
     request = page.start(code)
     page.type_in("y")
@@ -182,7 +182,8 @@ def test_the_turn_goes_on_below_what_a_tool_prints(page, pause, stdin):
 
 def test_a_tool_that_clears_the_output_does_not_lose_the_turn(page):
     code = """from IPython.display import clear_output
-play(Text('before'), ToolCall('a', 'f'), 0.2, lambda: (clear_output(), print('frame')), Text('after'))"""
+play(Text('before'), ToolCall('a', 'f'), 0.2,
+    lambda: (clear_output(), print('frame')), Text('after'))"""
     page.run(code)
     assert page.text.index("frame") < page.text.index("before") < page.text.index("after")
 
@@ -229,7 +230,7 @@ def test_a_long_slow_answer_costs_under_ten_times_its_size(connect, kind, widget
     page, answer = connect(widgets), ANSWERS[kind]
     page.run(f"answer = {answer!r}")
     page.messages.clear()
-    page.run("slowly(answer, seconds=120)")
+    page.run("slowly(answer, seconds=300)")
     assert page.count("comm_msg") + page.count("update_display_data") > 10
     assert page.bytes < 10 * len(answer)
     assert page.text.count("west") == answer.count("west")

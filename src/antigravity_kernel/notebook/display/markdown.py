@@ -12,6 +12,7 @@ from markdown_it.token import Token
 from . import highlight, maths
 from .characters import escape, printable
 
+_DEEPEST = 30  # each level of a list counts twice
 _LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # Models write <br> in table cells, where Markdown has no line break.
 _BREAK = re.compile(r"&lt;br ?/?&gt;")
@@ -54,7 +55,7 @@ class _Renderer(RendererHTML):
         return f"<{tokens[idx].tag}{' class=r' * right}>"
 
     def td_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return f"</{tokens[idx].tag}>"
+        return ""  # optional in HTML
 
     th_open, th_close = td_open, td_close
 
@@ -63,8 +64,9 @@ class _Renderer(RendererHTML):
 
 
 def _parser() -> MarkdownIt:
-    # Past `maxNesting`, markdown-it drops text. Each level of a list counts twice.
-    parser = MarkdownIt("js-default", {"html": False, "maxNesting": 60}, renderer_cls=_Renderer)
+    parser = MarkdownIt(
+        "js-default", {"html": False, "maxNesting": _DEEPEST}, renderer_cls=_Renderer
+    )
     parser.inline.ruler.before("escape", "maths", maths.inline_rule)
     parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph"]})
     return parser
@@ -75,7 +77,10 @@ _BLOCKS = _parser().disable("inline")
 
 
 def render(source: str) -> str:
-    return str(_FULL.render(printable(source)))
+    tokens = _FULL.parse(printable(source))
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        return highlight.block(source)  # the parser has dropped what lies deeper
+    return str(_FULL.renderer.render(tokens, _FULL.options, {}))
 
 
 def split(source: str) -> tuple[int, str]:

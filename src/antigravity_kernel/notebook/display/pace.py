@@ -2,17 +2,19 @@
 
 import time
 
-MESSAGE_BYTES = 700  # the headers around any update, as they reach the browser
+MESSAGE_BYTES = 800  # the headers around any update, as they reach the browser
 _GRACE = 0.1  # a turn that ends sooner is drawn only once
-_FRAME = 0.08
-_HEAD_START = 20_000  # bytes, which let a short answer flow freely
-_BYTES_PER_CHARACTER = 4
+_FRAME = 0.08  # seconds; up to `_SLOWING` longer as the credit runs out
+_SLOWING = 0.25
+_HEAD_START = 50_000  # bytes, which let a short answer flow freely
+_BYTES_PER_CHARACTER = 3.5
+_MOST_DEBT = 10_000
 _SLOWEST = 1_000  # bytes a second: below this, saving traffic is not worth a still page
 
 
 class Pace:
     def __init__(self) -> None:
-        self._credit = _HEAD_START
+        self._credit: float = _HEAD_START
         self._changed = self._urgent = True
         self._earliest = self._latest = time.monotonic() + _GRACE
 
@@ -22,6 +24,7 @@ class Pace:
 
     def changed(self) -> None:
         """Something other than text changed, which is rare and should be seen at once."""
+        self._credit += 2 * MESSAGE_BYTES
         self._changed = self._urgent = True
 
     def wait(self) -> None:
@@ -33,9 +36,9 @@ class Pace:
 
     def drew(self, started: float, sent: int) -> None:
         now = time.monotonic()
-        # What the text did not pay for is forgiven, or it would hold back later text.
-        unpaid = self._urgent or self._credit < 0
-        self._credit = max(self._credit - sent, min(self._credit, 0) if unpaid else -sent)
+        # Debt is capped, or a slow stretch would hold back all the text after it.
+        self._credit = max(self._credit - sent, -max(sent, _MOST_DEBT))
         self._changed = self._urgent = False
-        self._earliest = now + max(_FRAME, min(4 * (now - started), 1))
+        used = min(1, max(0, 1 - self._credit / _HEAD_START))
+        self._earliest = now + max(_FRAME + _SLOWING * used, min(4 * (now - started), 1))
         self._latest = now + sent / _SLOWEST

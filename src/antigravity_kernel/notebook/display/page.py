@@ -15,6 +15,9 @@ from .kit import Column, Kit
 from .outlet import Bundle
 from .rows import Rows
 
+_MOST_LEFT_OPEN = 3
+_left_open: list[Kit] = []
+
 
 class Page:
     def __init__(self, clicks: Clicks, stop: Callable[[], None]) -> None:
@@ -23,7 +26,7 @@ class Page:
         self.drawn = False  # whether any browser has drawn it
         self.answered = False  # whether a browser has drawn the last probe
         self._clicks = clicks
-        self._card: Kit | None = None
+        self._cards: list[Kit] = []
         self._rows, self._column = Rows(kit), Column(kit)
         self._slot = kit.make(ipywidgets.VBox)
         self._status = kit.make(ipywidgets.HTML)
@@ -65,7 +68,7 @@ class Page:
 
     def ask(self, request: Approval | list[Question], respond: Callable[[Any], None]) -> None:
         self.withdraw()
-        self._card = kit = Kit(self._clicks)
+        self._cards.append(kit := Kit(self._clicks))
         if isinstance(request, Approval):
             children = cards.approval(kit, request, respond)
         else:
@@ -75,16 +78,24 @@ class Page:
 
     def probe(self) -> None:
         """Find out afresh whether anybody can see the question."""
-        if self._card:
-            self.answered = False
-            probe = self._card.probe(lambda: setattr(self, "answered", True))
-            self._slot.children = [*self._slot.children, probe]
+        self.answered = False
+        # A kit of its own, because a page that is still loading knows none of the older widgets.
+        self._cards.append(kit := Kit(self._clicks))
+        probe = kit.probe(lambda: setattr(self, "answered", True))
+        self._slot.children = [*self._slot.children, probe]
 
     def withdraw(self) -> None:
-        if card := self._card:
-            self._card, self._slot.children = None, []
-            card.close()
+        self._slot.children = []
+        while self._cards:
+            self._cards.pop().close()
 
-    def close(self) -> None:
+    def close(self, static: str = "") -> None:
+        """A reloaded page gets no more of a cell's outputs, so there the widgets stay to show it."""
         self.withdraw()
-        self.kit.close()
+        if static and self._clicks.visitors and self.drawn:
+            self._root.children = [self.kit.make(ipywidgets.HTMLMath, value=static)]
+            _left_open.append(self.kit)
+            if len(_left_open) > _MOST_LEFT_OPEN:
+                _left_open.pop(0).close()
+        elif self.kit not in _left_open:
+            self.kit.close()

@@ -10,7 +10,7 @@ from . import markdown, markup, plain
 from .kit import Column, Kit
 
 # Each update resends the last piece, and each new piece costs about two updates.
-_PIECE = 900
+_PIECE = 2_000
 
 
 class Rows:
@@ -79,6 +79,8 @@ class _Prose:
         cut, opening = markdown.split(source) if len(source) > _PIECE else (0, "")
         if cut > len(self._opening):
             self._finished += self._show(source[:cut])
+            # Markup as dense as a table's leaves less for updates, as it is sent again at the end.
+            self._kit.sent += sum(len(widget.value) for widget in self._finished[-1:]) - cut
             self._last = _Block(self._kit)
             self._start += cut - len(self._opening)
             self._opening, source = opening, opening + source[cut:]

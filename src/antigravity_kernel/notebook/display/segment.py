@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Position = tuple[int, int]  # an item's index, and an offset into it if it is text
 _TIME_TO_DRAW = 0.7  # after this long, a page that has not drawn the widgets is sent HTML
-_LONGEST_RESENT = 1_500
+_LONGEST_RESENT = 3_000
 
 
 def between(items: Sequence[Item], start: Position, end: Position | None) -> list[Item]:
@@ -33,12 +33,18 @@ def between(items: Sequence[Item], start: Position, end: Position | None) -> lis
     return [item for item in part if item != Text("")]
 
 
+def _end(items: Sequence[Item]) -> Position:
+    if items and isinstance(last := items[-1], Text):
+        return len(items) - 1, len(last.text)
+    return len(items), 0
+
+
 class Segment:
     def __init__(self, outlet: Outlet, start: Position, rolled_over: bool = False) -> None:
         self.start = start
         self.rolled_over = rolled_over  # it follows straight on from the segment before
         self.page: Page | None = None
-        self.size = 0  # of the HTML that was last sent
+        self.html = ""  # as last sent
         self._outlet = outlet
         self._display_id: str | None = None
         self._opened: set[markup.Path] = set()
@@ -86,7 +92,7 @@ class Segment:
             return sent + len(text)
         finally:
             if page:
-                page.close()
+                page.close(self.html if self._outlet.can_update else "")
 
     def _stream(self, items: Sequence[Item], status: str) -> int:
         # A page shows the widgets if it can, and otherwise the HTML beside them.
@@ -96,13 +102,12 @@ class Segment:
 
     def _send(self, items: Sequence[Item], last_line: str, bundle: Bundle) -> int:
         html = markup.items(items, self._opened) + markup.quiet(last_line)
-        self.size = len(html)
         sheet = "" if self.rolled_over else style.STATIC
-        bundle["text/html"] = html and f'{sheet}<div class="ag">{html}</div>'
+        bundle["text/html"] = self.html = html and f'{sheet}<div class="ag">{html}</div>'
         if self._outlet.can_update or html:
             replaced = self._display_id if self._outlet.can_update else None
             self._display_id = self._outlet.show(bundle, replaced)
-        return len(bundle["text/html"]) + MESSAGE_BYTES
+        return len(self.html) + MESSAGE_BYTES
 
 
 class Segments:
@@ -120,7 +125,7 @@ class Segments:
         return between(items, self.last.start, None)
 
     def draw(self, items: Sequence[Item], status: str) -> int:
-        if self.last.streams_html and self.last.size > _LONGEST_RESENT:
+        if self.last.streams_html and len(self.last.html) > _LONGEST_RESENT:
             self._roll_over(items)
         return self.settle_earlier(items) + self.last.draw(self.current(items), status)
 
@@ -133,7 +138,7 @@ class Segments:
         if self._outlet.can_update:
             self.last.settle(self.current(items))
             if self.last.displayed:
-                self._all.append(Segment(self._outlet, (len(items), 0)))
+                self._all.append(Segment(self._outlet, _end(items)))
 
     def pull_back(self, items: Sequence[Item]) -> None:
         """Give up the segments whose start has been retracted."""
@@ -149,7 +154,7 @@ class Segments:
     def _roll_over(self, items: Sequence[Item]) -> None:
         """Without widgets an output can only be resent whole, so keep the outputs short."""
         old, current = self.last, self.current(items)
-        if not current:
+        if not (current and self._outlet.can_update):
             return
         start = max(old.start, (len(items) - 1, 0))
         if isinstance(item := current[-1], Text):

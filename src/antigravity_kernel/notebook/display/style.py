@@ -36,12 +36,13 @@ STATIC = _sheet("""
 .ag-failed{color:var(--jp-error-color1,#d32f2f)}
 .ag-denied,.ag-warn{color:var(--jp-warn-color1,#e67700)}
 .ag-chip{display:inline-block;border:1px solid #8885;border-radius:1em;padding:0 9px;margin:2px 0}
-.ag .k{color:var(--jp-mirror-editor-keyword-color,#2a9d4a)}
-.ag .s{color:var(--jp-mirror-editor-string-color,#d1574d)}
-.ag .m{color:var(--jp-mirror-editor-number-color,#2a9d4a)}
-.ag .c{color:var(--jp-mirror-editor-comment-color,#789)}
-.ag.ag .gi{color:inherit;background:#2a43}
-.ag.ag .gd{color:inherit;background:#e443}
+.ag.ag pre code *{font:inherit;text-decoration:none}
+.ag pre b{color:var(--jp-mirror-editor-keyword-color,#2a9d4a)}
+.ag pre tt{color:var(--jp-mirror-editor-string-color,#d1574d)}
+.ag pre var{color:var(--jp-mirror-editor-number-color,#2a9d4a)}
+.ag pre i{color:var(--jp-mirror-editor-comment-color,#789)}
+.ag pre ins{background:#2a43}
+.ag pre samp{background:#e443}
 """)
 
 # An approval never scrolls or clips, and is drawn strictly in the order in which it will run.
