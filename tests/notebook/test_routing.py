@@ -29,6 +29,8 @@ SENTENCES = r"""
     now by month
     same for 2023
     make it red
+    my code is slow
+    train a model
     run the tests
     Run ls
     List files
@@ -91,6 +93,7 @@ OTHER_LANGUAGES = """
     哪个地区增长最快
     画出每个月的销售额
     df有多少行？
+    按月份汇总销售额（不含退货）
     按地区分组，然后求平均值
     已知 y = 2x，求 x 的值。
     Ortalamayı 2020'ye göre hesapla
@@ -132,6 +135,7 @@ VALID_CODE = r'''
     result is not None
     a and b or not c
     a if b else c
+    a -b+' What is the mean of this? '
     weights @x
     wieghts @x
     A @x
@@ -174,6 +178,8 @@ BROKEN_CODE = """
     import numpy sa np
     import numpy np
     i mport os
+    import sqrt from math
+    list a
     Import pandas as pd
     form os import path
     from sklearn.metrics improt r2_score

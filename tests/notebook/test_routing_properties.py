@@ -28,7 +28,7 @@ names = st.sampled_from(["the", "this", "plot", "what", "yes", "a", "Show", "请
 strings = st.tuples(anything, sentences, anything).map(" ".join).map(repr)
 FORMS = [
     *("{} is {}", "{} is not {}", "{} in {}", "{} and {}", "{}, {}", "{} @{}", "{} -{}", "{} /{}"),
-    *("{}|{}", "({})({})", "({})[{}]", "[{}, {}]", "({}) if ({}) else a", "[{} for a in ({})]"),
+    *("{}|{}", "({})({})", "({})[{}]", "[{}, {}]", "({}) if ({}) else a", "[({}) for a in ({})]"),
 ]
 expressions = st.recursive(
     names | strings | st.sampled_from(["1", "2.5", "None"]),

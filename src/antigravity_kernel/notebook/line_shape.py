@@ -41,11 +41,12 @@ _TOKEN = re.compile(
         |(?i:[rbuf]{{0,2}})(?:"(?:\\.|[^"\\])*+"
             |'(?:\\.|[^'\\]|(?<=\w)'(?=(?:[stmd]|re|ll|ve)\ ))*+')
         |`[\w./-]++'(?!\w)|`++[^`]*+`+)
-    |(?P<stray>(?<![\w.?!)\]])["'].*)
+    |(?P<stray>(?<![\w.?!)\]])[rbf]?["'].*)
     |(?P<number>[$€£]?\d[\d_]*+(?:[.,:/]\d+)*+(?a:%|'[a-z]+|(?:(?!(?:if|or|and|in|is|else)\b)\w)*))
-    |(?P<shell>(?<!\S)(?:--?[a-zA-Z]|~?\.{{0,2}}/[\w.*]|\$[{{(a-zA-Z]|[.~/](?=\ -))\S*|\|\|?|&&)
+    |(?P<shell>(?<!\S)(?:--?[a-zA-Z]|~?\.{{0,2}}/[\w.*]|\$[{{(a-zA-Z]|[.~/](?=\ -))
+        [^\s"'(\[{{\#]*|\|\|?|&&)
     |(?P<mention>(?<!\S)@\w[\w./-]*+)
-    |(?P<word>{_LETTER}++(?:(?:[-./]|'(?!'))(?={_LETTER}){_LETTER}++)*+(?:(?<=s)'(?=\s))?)
+    |(?P<word>{_LETTER}++(?:(?:[-./\\]|'(?!'))(?={_LETTER}){_LETTER}++)*+(?:(?<=s)'(?=\s))?)
     |(?P<mark>[=!<>]=|<-|[/*]\?|\?(?=[a-z]\w*=)\w|.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -53,6 +54,7 @@ _TOKEN = re.compile(
 _STRING = r"""(?:"{3}|'{3}).*|"(?:\\.|[^"\\])*+"?|(?<!\w)(?i:[rbuf]{0,2})'(?:\\.|[^'\\])*+'?"""
 _STRING_OR_NOT = re.compile(rf"{_STRING}|(?P<outside>[^\x00-\x7f])")
 _IN_BRACKETS = re.compile(rf"{_STRING}|#.*|[][(){{}}]")
+_NAME_MARKS = frozenset("_./\\")
 _KINDS = {"quoted": QUOTED, "stray": STRAY, "number": NUMBER, "shell": SHELL, "mention": MENTION}
 # Each script without spaces, and how much one of its characters says beside a Han character.
 _UNSPACED_BLOCKS = (
@@ -94,7 +96,7 @@ def read_line(text: str) -> Line:
                 at = start + len(token)
             case "mark" if token in "([{":
                 at, closed = _skip_brackets(plain, start)
-                token = plain[start:at]
+                token = text[start:at]
                 follows_name = start > 0 and not plain[start - 1].isspace() and kinds
                 if follows_name and kinds[-1] in (WORD, NAME, CALL):
                     kinds[-1] = CALL
@@ -144,7 +146,7 @@ def _classify_word(word: str) -> tuple[str, str]:
         return KEYWORD, word
     if not word.isascii() and unspaced_length(word):
         return UNSPACED, word
-    if "_" in word or "." in word or "/" in word or (word.isascii() and word[-1].isdigit()):
+    if not _NAME_MARKS.isdisjoint(word) or (word.isascii() and word[-1].isdigit()):
         return NAME, word
     return WORD, word
 

@@ -33,9 +33,11 @@ _WORD_PAIR = re.compile(r"[wz](?=[wz])")
 _ANY_PAIR = re.compile(r"[wz](?=[wzincs])|[incs@](?=[wz])")
 _ASSIGNMENT = re.compile(r"[wzicb](?:[,.:o]+[wzicb]|b)*o*=")
 _QUESTION = re.compile(r"[wkzincs@b][,:o]?[wkzincs@b]\?|[wz][wz].*\?")
-_LOOP = re.compile(r"(?i)for \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:$)")
+# A loop, even with a capital or a typo in its `for`.
+_LOOP = re.compile(r"(?i)[for]{2,4} \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:$)")
 _SHELL_WORDS = ("which", "more", "just", "all")
 _SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")
+_REVERSED_IMPORT = re.compile(r"import [^ ,]+(?:, ?\w+)*(?: as \w+)? from \S+(?: as \w+)?")
 _TERNARY = re.compile(r"^[wic]o[wicns]\?[wicns]:")
 _UNSPACED_SENTENCE = re.compile(r"^z[.?]*$|[wzincsb@]z|z[wincs@]|z[,:]z.*[.?]$")
 _SAYS_WHAT_IS = re.compile(r"(?:\w+, )?(?i:wh(?:at|o|ere|en|y|ich)|how|this|that) is\b")
@@ -71,7 +73,10 @@ def score(line: Line, is_defined: IsDefined) -> int:
     first = line.tokens[0]
     words = [word.lower() for word in _tokens_of(line, WORD + UNSPACED)]
     pairs = len(_WORD_PAIR.findall(shape))
-    known = _count_function_words(words, pairs) if gaps > 1 or asks else 0
+    # "and", "in" and "is" join words in code too, so they only add to other evidence.
+    joins = min(len(re.findall(r"w(?=k+w)", shape)), 2) if pairs and shape[0] == WORD else 0
+    joins *= "import" not in line.tokens
+    known = _count_function_words(words, pairs) if gaps + joins > 1 or asks else 0
     if not asks:
         if _is_shell_command(line, words, known):
             return 0
@@ -83,11 +88,10 @@ def score(line: Line, is_defined: IsDefined) -> int:
     opens = shape[0] == WORD and _is_opener(first) and not is_defined(first)
     if len(shape) == 2 and len(first) < 4:
         opens = opens and first.lower() in vocabulary.OPENERS
+    if shape == "ww" and len(words[1]) == 1 and words[1].isascii():
+        opens = opens and is_defined(line.tokens[1])
     signs = 2 * min(known + opens, 3) + 3 * asks + _writing_points(line, words)
-    if pairs or signs:
-        # "and", "in" and "is" join words in code too, so they only add to other evidence.
-        points += pairs and min(len(re.findall(r"w(?=k+w)", shape)), 2) * (shape[0] == WORD)
-        points += gaps // 3 * bool(signs)
+    points += joins + gaps // 3 * bool(signs)
     points += pairs or bool(re.search(r"w[ics@]|[inc@s]w", shape))
     # With no other sign, a few bare words are as likely to be a shell command as a sentence.
     if not signs and UNSPACED not in shape and "w@" not in shape and gaps:
@@ -103,6 +107,8 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
     shape = line.shape
     if _LOOP.match(line.text) or is_block_header(line) or _SHELL_BLOCK.search(line.text):
         return True
+    if _REVERSED_IMPORT.fullmatch(line.text):
+        return True
     if is_assignment(line):
         # "x = 5, so what is y?" is the exception. `x = !command` is IPython's.
         is_sentence = (shape.endswith("?") and "ww" in shape) or line.tokens[-1] == "。"
@@ -110,7 +116,7 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
     # The end of a string that has lost its opening quote.
     if re.search(r"x[:x]?$", shape) and line.text.rstrip(":)")[-1:] in ("'", '"') and not asks:
         return True
-    if re.search(r"wx(?:\.c|os|k[ic])", shape) and not asks:
+    if re.search(r"x\.c|x=|[w.]x(?:os|k[ic])", shape) and not asks:
         return True
     # A call that has lost its opening bracket, unlike "1) plot it" or "a) plot it".
     if ")" in line.tokens[2:] and len(_ANY_PAIR.findall(shape)) < 3 and not asks:
@@ -148,12 +154,14 @@ def _is_shell_command(line: Line, words: list[str], known: int) -> bool:
     first = line.tokens[0]
     if first not in vocabulary.COMMANDS and first not in ("Pip", "Conda", "Git"):
         return first.islower() and not known and (SHELL in line.shape or '"$' in line.text)
+    if sum(not word.isascii() for word in words) > 2:
+        return False
     return SHELL in line.shape or known + ("the" in words) + first[0].isupper() < 2
 
 
 def _starts_like_statement(line: Line) -> bool:
     first = line.tokens[0]
-    if first in ("Print", "Import", "Def", "Del", "Return", "Class"):
+    if first in ("Print", "Import", "Def", "Del", "Return", "Class", "Not"):
         return True
     return line.shape[0] == KEYWORD or first in vocabulary.STATEMENTS
 
@@ -201,8 +209,8 @@ def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
     if not text or line.shape[0] == KEYWORD:
         return 0
     punctuated = line.tokens[-1] in ("。", "？", "！")
-    has_comma = "，" in line.tokens or "、" in line.tokens
-    if not (punctuated or has_comma or _UNSPACED_SENTENCE.search(line.shape)):
+    has_wide_mark = any(token[0] in "，、（：" for token in line.tokens)
+    if not (punctuated or has_wide_mark or _UNSPACED_SENTENCE.search(line.shape)):
         return 0
     if line.shape == UNSPACED and _is_mistyped(text, is_defined):
         return 0

@@ -38,8 +38,8 @@ OPENERS = _words(
     extract fetch fill filter find fit fix forecast generate get give graph group identify
     implement improve inspect interpret investigate keep list load look make merge normalize
     optimize plot predict profile read refactor remove rename repeat replace rerun review rewrite
-    run save say search show simplify sort split start stop suggest summarise summarize tell test
-    train translate tidy undo use verify visualise visualize write hello hi hey thanks yes no ok
+    run save say search show simplify sort split start stop suggest summarise summarize tell
+    translate tidy undo use verify visualise visualize write hello hi hey thanks yes no ok
     okay good by average boxplot correlation distribution heatmap histogram scatterplot summary
     analiza calcula crea dibuja dime explica grafica haz muestra muestrame analise calcule
     crie explique mostre mostra faça affiche montre trace fais corrige berechne erstelle zeige
