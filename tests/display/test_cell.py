@@ -164,6 +164,13 @@ def test_under_capture_the_prompt_itself_has_the_command(page):
     assert page.outputs == []
 
 
+def test_a_turn_on_the_users_own_thread_does_not_wait_for_an_answer(page):
+    page.run("""import threading
+thread = threading.Thread(target=play, args=[approval()])
+thread.start(); thread.join()""")
+    assert page.decisions() == [None] and not page.prompts
+
+
 def test_headless_nothing_waits_and_nothing_is_live(page):
     page.run("play(Text('A'), 0.3, approval(), Text('B'))", metadata={}, stdin=False)
     assert [page.count(kind) for kind in ("display_data", "comm_open")] == [1, 0]

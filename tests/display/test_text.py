@@ -16,8 +16,9 @@ from antigravity_kernel.notebook.display.characters import reveal
 from antigravity_kernel.notebook.display.segment import between
 from antigravity_kernel.values.content import Media
 
+MARKUP = r"""$ $$ \( \) \[ \] \ { } ` ``` * ** | - > # [ ] ( ) < " ' x 5 ⟨ \\ &#36; &bsol;"""
 FRAGMENTS = [
-    *["$", "$$", "\\(", "\\)", "\\[", "\\]", "\\", "{", "}", "`", "```", "*", "**", "|", "-", ">", "#", "[", "]", "(", ")", "<", ">", '"', "'", "x", "5", "⟨", "\\\\", "&#36;", "&bsol;"],
+    *MARKUP.split(),
     *[" ", "\n", "\n\n", "\r", "\x1b[2J", "\x1b]0;", "\x9b", "\u202e", "\ud800", "\0", "&#x202e;"],
     "<script>alert(1)</script>",
     '<img src="http://127.0.0.1/x" onerror=alert(1)>',

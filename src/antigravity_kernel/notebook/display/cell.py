@@ -27,6 +27,7 @@ class CellView(View):
     def __init__(self, outlet: Outlet) -> None:
         self._outlet = outlet
         self._unseen = outlet.front.headless or outlet.captured
+        self._clickable = Clicks.possible(outlet.kernel)
         self._stop: Callable[[], None] = lambda: None
         self._fold, self._pace = Fold(), Pace()
         self._segments = Segments(outlet)
@@ -178,7 +179,7 @@ class CellView(View):
         return "Working"
 
     def _listen(self) -> Clicks | None:
-        if self._clicks is None and Clicks.possible(self._outlet.kernel):
+        if self._clicks is None and self._clickable:
             self._clicks = self._exits.enter_context(Clicks(self._outlet.kernel))
         return self._clicks
 

@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
 
+from .frontend import on_kernel_thread
+
 Message = dict[str, Any]
 _WIDGET_CONTROL = "jupyter.widget.control"
 
@@ -38,10 +40,8 @@ class Clicks:
         stream = getattr(kernel, "shell_stream", None)
         if not (getattr(stream, "_recv_callback", None) and hasattr(kernel, "_publish_status")):
             return False
-        if getattr(kernel, "shell_channel_thread", None):
-            return True
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        return on_main_thread and hasattr(stream, "_init_io_state")
+        has_reader = getattr(kernel, "shell_channel_thread", None) is not None
+        return on_kernel_thread() and (has_reader or hasattr(stream, "_init_io_state"))
 
     def __enter__(self) -> Self:
         global _tap

@@ -1,6 +1,7 @@
 """Who is on the other end of the request that is running."""
 
 import sys
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,12 @@ def front_end(shell: Any) -> FrontEnd:
         stable_ids=not str(cell_id).startswith("vscode-"),
         deleted_cells=tuple(metadata.get("deletedCells") or ()),
         terminal=keyboard and not cell_id,
-        keyboard=keyboard,
+        keyboard=keyboard and on_kernel_thread(),
         client=client,
     )
+
+
+def on_kernel_thread() -> bool:
+    """False on a thread of the user's, whose cell may have ended long ago."""
+    thread = threading.current_thread()
+    return thread is threading.main_thread() or type(thread).__module__.startswith("ipykernel.")

@@ -16,7 +16,8 @@ class Outlet:
     def __init__(self, shell: Any, kind: str) -> None:
         self.front = front_end(shell)
         self.kernel = getattr(shell, "kernel", None)
-        self._publisher = shell.display_pub  # kept, because a tool may capture its own output
+        # Kept, because a tool may swap it to capture its own output.
+        self._publisher: Any = getattr(shell, "display_pub", None)
         self._metadata = {MARK: {"version": 1, "kind": kind}}
         # Under `%%capture`, nothing that is published reaches the page.
         self.captured = self.kernel is not None and not hasattr(shell.display_pub, "session")
@@ -87,10 +88,12 @@ def _preceded(owner: Any, name: str, before: Callable[..., None]) -> Iterator[No
     if not hasattr(owner, "__dict__"):
         yield
         return
-    original, shadowed, active = getattr(owner, name), name in vars(owner), True
+    original, shadowed = getattr(owner, name), name in vars(owner)
+    process: int | None = os.getpid()
 
     def wrapper(*arguments: Any, **options: Any) -> Any:
-        if active:  # other code may keep a reference to the wrapper
+        # The wrapper can outlive this block, in a forked child or in code that kept it.
+        if process == os.getpid():
             before(*arguments, **options)
         return original(*arguments, **options)
 
@@ -98,6 +101,6 @@ def _preceded(owner: Any, name: str, before: Callable[..., None]) -> Iterator[No
         setattr(owner, name, wrapper)
         yield
     finally:
-        active = False
+        process = None
         if vars(owner).get(name) is wrapper:
             setattr(owner, name, original) if shadowed else delattr(owner, name)

@@ -90,7 +90,7 @@ class Page:
             self._cards.pop().close()
 
     def close(self, static: str = "") -> None:
-        """A reloaded page gets no more of a cell's outputs, so there the widgets stay to show it."""
+        """A reloaded page gets no more of a cell's outputs, so widgets stay to show it there."""
         self.withdraw()
         if static and self._clicks.visitors and self.drawn:
             self._root.children = [self.kit.make(ipywidgets.HTMLMath, value=static)]
