@@ -47,7 +47,7 @@ def sign(wire, seed):
 
 def _genuine(wire, signature):
     try:
-        return signature in (DUMMY, sign(wire, base64.b64decode(signature)[:-32]))
+        return signature == DUMMY or signature == sign(wire, base64.b64decode(signature)[:-32])
     except ValueError:
         return False
 

@@ -34,7 +34,7 @@ _TOO_LONG = (
 )
 _NO_MODEL = r"model_not_found|not a valid model|invalid model|model.{0,80}(not found|not exist)"
 # What the codes of an error inside a stream would have been as an HTTP status.
-_CODES = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "server_error": 500}
+_CODES = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "context_length_exceeded": 400}
 
 
 class Refusal(ModelError):
@@ -127,7 +127,7 @@ class Failure:
             return AccessError(
                 f"{host} did not accept the key ({said}). Check {service.key_source}."
             )
-        if status == 402 or (status in (400, 403, 429) and self._has(_SPENT)):
+        if status == 402 or (status == 429 and self._has(_SPENT)):
             quota = "daily quota" if self._has("PerDay|per.day") else "quota or credit"
             return QuotaError(
                 f"The {quota} for {model} is spent or was never granted (HTTP {status}). "

@@ -42,7 +42,7 @@ class Gemini:
                 break
             except Refusal as refusal:
                 if reading.parts or not self._learn(refusal, body):
-                    raise
+                    raise ModelError(str(refusal)) from None
         for _ in range(MAX_CONTINUATIONS):
             if reading.finish != "CONTINUATION" or not reading.token:
                 break

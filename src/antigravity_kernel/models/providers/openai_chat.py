@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
-from antigravity_kernel.errors import ModelError
 from antigravity_kernel.models.providers import openai_turns as turns
 from antigravity_kernel.models.providers.chat_reply import ChatReply
 from antigravity_kernel.models.providers.media import blob, media_type
@@ -60,16 +59,6 @@ class OpenAIChat(OpenAIServer):
             self._window = await self._ollama_window()
         warning = self._cut_warning(messages, reply.usage.input, reading.from_ollama)
         return replace(reply, warning=warning)
-
-    async def _ollama_window(self) -> int | None:
-        """Ollama tells the window in use only while the model is loaded."""
-        try:
-            loaded = await self._service.get("/api/ps", self._headers, timeout=1)
-        except ModelError:
-            return None
-        names = (self._model, f"{self._model}:latest")
-        sizes = (m.get("context_length") for m in loaded.get("models") or () if m["name"] in names)
-        return next(sizes, None)
 
     def _cut_warning(self, messages: list[Json], read: int, ollama: bool) -> str:
         """Compares the tokens that the server read with a low estimate of those that were sent."""

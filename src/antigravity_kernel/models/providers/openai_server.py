@@ -26,11 +26,13 @@ class OpenAIServer(ABC):
 
     def __init__(self, name: str, model: str, base_url: str, key: str, http: Http) -> None:
         self.name, self._model = name, model
+        self._ids = (model, f"{model}:latest")
         self._service = Service(http, base_url, name, "OPENAI_API_KEY", "OPENAI_BASE_URL")
         self.address, self.hosted = self._service.address, self._service.hosted
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._media = Media(name, lambda kind: kind in READABLE + self.audio or is_text(kind))
-        self._refused: frozenset[str] = frozenset()
+        # By thinking level, since what one level is refused another may not be.
+        self._refused: dict[str, frozenset[str]] = {}
         self._window: int | None = None
 
     @abstractmethod
@@ -40,7 +42,7 @@ class OpenAIServer(ABC):
         """One request, which leaves out the `optional` things named in `without`."""
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
-        without, spoke = self._refused, False
+        without, spoke = self._refused.get(options.thinking, frozenset()), False
 
         def tell(text: str, thought: bool) -> None:
             nonlocal spoke
@@ -59,15 +61,14 @@ class OpenAIServer(ABC):
                     if option not in without and refusal.mentions(words)
                 ]
                 if spoke or not (named or self._media.learn(refusal, turns)):
-                    raise
+                    raise ModelError(str(refusal)) from None
                 without = without.union(named[:1])
-        # Another level may be accepted, so a refused one is not remembered as a refusal of all.
-        self._refused |= without - {"effort"}
+        self._refused[options.thinking] = without
         names = {safe_name(d["name"]): d["name"] for d in declarations(request)}
         for call in reply.calls:
             call["name"] = names.get(call["name"], call["name"])
         warning = reply.warning or self._media.take_warning()
-        if options.thinking and "effort" in without and not warning:
+        if options.thinking and without & {"effort", "reasoning"} and not warning:
             warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
         return replace(reply, warning=warning)
 
@@ -78,13 +79,28 @@ class OpenAIServer(ABC):
     async def context_window(self) -> int | None:
         if self._window is None:
             try:
-                found = [m for m in await self._catalogue() if m["id"] == self._model]
+                found = [m for m in await self._catalogue() if m["id"] in self._ids]
             except ModelError:
                 return None
             about = {**(found[0].get("meta") or {}), **found[0]} if found else {}
+            if about.get("owned_by") == "library":
+                return await self._ollama_window()
             sizes = (about.get(field) for field in WINDOW_FIELDS)
             self._window = next((size for size in sizes if isinstance(size, int)), 0)
         return self._window or None
+
+    async def _ollama_window(self) -> int | None:
+        """Ollama tells the window in use only while the model is loaded."""
+        try:
+            loaded = await self._service.get("/api/ps", self._headers, timeout=1)
+        except ModelError:
+            return None
+        sizes = (
+            m.get("context_length")
+            for m in loaded.get("models") or ()
+            if m.get("name") in self._ids
+        )
+        return next(sizes, None)
 
     async def _catalogue(self) -> list[Json]:
         listing = await self._service.get("models", self._headers)

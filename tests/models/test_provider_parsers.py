@@ -1,0 +1,81 @@
+"""Properties of the parsers under the providers."""
+
+import json
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from antigravity_kernel.errors import ModelError
+from antigravity_kernel.models.providers.failures import Failure
+from antigravity_kernel.models.providers.http import Http, Service
+from antigravity_kernel.models.providers.sse import EventParser
+from antigravity_kernel.models.providers.think_tags import ThinkTags
+
+cuts = st.lists(st.integers(0, 120), max_size=30)
+lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=12)
+
+
+def pieces(whole, at):
+    return [whole[start:end] for start, end in pairwise([0, *sorted(at), None])]
+
+
+def parse(chunks):
+    parser = EventParser()
+    return [
+        event for chunk in chunks for event in parser.feed(chunk)
+    ] + parser.close(), parser.stray
+
+
+@given(
+    st.lists(st.lists(lines, min_size=1, max_size=3)),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig"]),
+    cuts,
+)
+def test_events_survive_any_line_end_and_any_cut(events, end, encoding, at):
+    stream = "".join(
+        f": ping{end}event: x{end}" + "".join(f"data: {line}{end}" for line in event) + end
+        for event in events
+    )
+    expected = ["\n".join(event).encode() for event in events]
+    assert parse(pieces(stream.encode(encoding), at)) == (expected, [])
+
+
+@given(st.lists(st.sampled_from([b"data:", b" ", b"\r", b"\n", b":", b"{", b"\xff"])), cuts)
+def test_cuts_never_change_what_is_parsed(tokens, at):
+    assert parse(pieces(b"".join(tokens), at)) == parse([b"".join(tokens)])
+
+
+@given(st.lists(st.sampled_from(["<think>", "</think>", "<", "</t", "<thi", " ", "a"])), cuts)
+def test_only_a_leading_think_block_becomes_thoughts(tokens, at):
+    text, heard = "".join(tokens), {True: [], False: []}
+    tags = ThinkTags(lambda piece, thought: heard[thought].append(piece))
+    for piece in pieces(text, at):
+        tags.feed(piece)
+    tags.close()
+    expected = "", text
+    if text.lstrip().startswith("<think>"):
+        thought, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
+        expected = thought, answer.lstrip()
+    assert ("".join(heard[True]), "".join(heard[False])) == expected
+
+
+bodies = st.recursive(
+    st.none() | st.integers() | st.text() | st.just("bad key-12345678 here"),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["error", "message", "detail", "metadata", "raw"]), inner)
+    ),
+)
+
+
+@given(st.integers(300, 599), bodies, st.text())
+def test_any_error_body_gives_one_short_line_without_the_key(status, body, wait):
+    service = Service(Http(), "http://localhost", "m", "KEY", "URL")
+    raw = json.dumps(body).encode()
+    error = Failure.in_response(status, {"retry-after": wait}, raw, ["key-12345678"]).error(service)
+    assert isinstance(error, ModelError)
+    assert len(str(error)) < 500
+    assert "key-12345678" not in str(error)
+    assert "\n" not in str(error)
