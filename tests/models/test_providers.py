@@ -563,3 +563,9 @@ def test_recorded_chat_replies(client, seed):
     assert set(ollama.calls[0]["args"]) == {"latitude", "longitude"}
     with pytest.raises(errors.ModelError, match="Token limit reached"):
         heard("openrouter_error_in_stream.sse")
+
+
+def test_the_api_version_can_be_chosen(client):
+    with json_server(lambda path: (200, {"models": []})) as (url, asked):
+        client.use("gemini", GOOGLE_GEMINI_BASE_URL=url, GOOGLE_GENAI_API_VERSION="v1").models()
+    assert asked[0].startswith("/v1/models?")

@@ -94,6 +94,8 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
     key = env.get(source, "")
     if source == "GOOGLE_API_KEY" and env.get("GEMINI_API_KEY"):
         source += ", which is used in place of GEMINI_API_KEY"
+    # The stable versions lack some models, so beta is the default.
+    version = env.get("GOOGLE_GENAI_API_VERSION", "").removeprefix("beta")
     if switch.lower() not in ("true", "1"):
         if not key:
             raise SetupError(
@@ -102,7 +104,7 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
             )
         variable = "GOOGLE_GEMINI_BASE_URL"
         url = env.get(variable) or "https://generativelanguage.googleapis.com"
-        return Endpoint(http, False, url, variable, "v1beta", source, key)
+        return Endpoint(http, False, url, variable, version or "v1beta", source, key)
 
     project, location = env.get("GOOGLE_CLOUD_PROJECT", ""), env.get("GOOGLE_CLOUD_LOCATION", "")
     if not re.fullmatch(r"[a-z0-9-]*", location):
@@ -115,7 +117,7 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
     variable = "GOOGLE_VERTEX_BASE_URL"
     url = env.get(variable) or f"https://{host}.googleapis.com"
     if key and not (project or location):
-        return Endpoint(http, True, url, variable, "v1beta1", source, key)
+        return Endpoint(http, True, url, variable, version or "v1beta1", source, key)
     credentials = DefaultCredentials(
         env.get("GOOGLE_APPLICATION_CREDENTIALS", ""),
         project,
@@ -123,5 +125,13 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
     )
     source = "your Google Cloud credentials and GOOGLE_CLOUD_PROJECT"
     return Endpoint(
-        http, True, url, variable, "v1beta1", source, "", location or "global", credentials
+        http,
+        True,
+        url,
+        variable,
+        version or "v1beta1",
+        source,
+        "",
+        location or "global",
+        credentials,
     )
