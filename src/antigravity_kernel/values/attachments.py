@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from antigravity_kernel.errors import LimitError, UsageError
-from antigravity_kernel.values import kinds, media, results, summaries
-from antigravity_kernel.values.content import Content, Media
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import counted, listed
+from ..errors import LimitError, UsageError
+from . import kinds, media, results, summaries
+from .content import Content, Media
+from .kinds import Kind
+from .previews import counted, listed
 
 MAX_STRING_CHARACTERS = 4_000_000
 MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.
@@ -86,6 +86,8 @@ def _stream(name: str, file: BinaryIO, size: int) -> Content:
     if mime_type := media.media_type(start):
         _check_size(name, size)
         return Content(media=(media.media_of(start + file.read(size), mime_type),))
+    if not start:
+        return Content(f"{name} is empty.")
     if b"\0" in start:
         return Content(
             f"{name} is binary or not UTF-8 ({size:,} bytes, starting {start[:16]!r}), "
@@ -103,5 +105,8 @@ def _stream(name: str, file: BinaryIO, size: int) -> Content:
 
 
 def _text(data: bytes) -> str:
-    # Bytes of another encoding stay visible as escapes, so none is lost or silently misread.
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "backslashreplace").read()
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
+    # At either end, a cut may have split a character.
+    if "\ufffd" in text.strip("\ufffd"):
+        return f"[This text is not UTF-8, so \ufffd stands for what could not be read.]\n{text}"
+    return text

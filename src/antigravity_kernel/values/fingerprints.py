@@ -10,10 +10,10 @@ from itertools import islice
 from operator import length_hint
 from typing import Any
 
-from antigravity_kernel.values import kinds, library_texts
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import MAX_DEPTH, length, members, preview
-from antigravity_kernel.values.tables import arrow_sample, spread, table_of
+from . import kinds, library_texts
+from .kinds import Kind
+from .previews import MAX_DEPTH, length, members, preview
+from .tables import arrow_sample, spread, table_of
 
 WHOLE_BYTES = 1 << 20  # Of numbers or text in one variable. Past this, a sample is read.
 WHOLE_ITEMS = 10_000  # Of Python objects in one container or table.
@@ -23,6 +23,8 @@ MAX_VISITS = 2_000
 
 _FLAT = frozenset({int, float, bool, str, bytes, complex, type(None)})
 _NUMBERS = _FLAT - {str, bytes}
+# Arrow types whose buffers are read directly, with the width of a value or of a text's offset.
+_BUFFERED = {"string": 4, "large_string": 8, "int32": 4, "int64": 8, "float": 4, "double": 8}
 # Later versions mark shared and interned objects, which differ between equal values.
 _MARSHAL = 2
 
@@ -169,8 +171,10 @@ class _Reader:
                 self.read(library_texts.estimator_state(value), depth)
             case Kind.PANDAS:
                 self.pandas(value, depth)
-            case Kind.POLARS | Kind.ARROW:
-                self.table(value, depth)
+            case Kind.POLARS:
+                self.polars(value)
+            case Kind.ARROW:
+                self.arrow(value, depth)
             case Kind.LAZY:
                 self.note(library_texts.lazy_summary(value, 4000, resolve=False))
             case Kind.FIGURE | Kind.IMAGE:
@@ -180,6 +184,8 @@ class _Reader:
                 # A library's objects hold ports, process ids and clocks, which never repeat.
                 if kind is Kind.RECORD or kinds.is_users_class(type(value)):
                     self.mapping(held, depth)
+                elif kinds.type_name(value) == "sklearn.Tree":
+                    self.read((value.feature, value.threshold, value.value), depth)
                 elif "__wrapped__" in held:
                     self.read(held["__wrapped__"], depth)
                 elif type(value) in (property, staticmethod, classmethod):
@@ -234,10 +240,10 @@ class _Reader:
         if isinstance(column, pandas.Categorical):
             self.pandas_column(column.categories, room, items, depth)
         if "_pa_array" in held:
-            whole = len(column) <= items
-            self.sequence(
-                arrow_sample(held["_pa_array"], len(column) if whole else SAMPLE).to_pylist(), depth
-            )
+            self.arrow_column(held["_pa_array"], room, items, depth)
+        elif "_left" in held:
+            self.pandas_column(held["_left"], room, items, depth)
+            self.pandas_column(held["_right"], room, items, depth)
         elif hasattr(column, "_ndarray"):
             self.array(column._ndarray, room, items, depth)
         elif "_mask" in held:
@@ -246,19 +252,48 @@ class _Reader:
         else:
             self.sequence(list(column.take(list(spread(len(column), SAMPLE)))), depth)
 
-    def table(self, value: Any, depth: int) -> None:
+    def arrow(self, value: Any, depth: int) -> None:
         table = table_of(value)
         self.note((table.rows, table.width))
-        is_polars = kinds.kind_of(value) is Kind.POLARS
-        count = table.rows if table.rows <= self.items else SAMPLE
+        room, items = max(self.bytes, 0) // max(table.width, 1), self.items
         for position in spread(table.width, MAX_COLUMNS):
             column = table.column(position)
             self.note((table.name(position), table.dtype(column)))
-            sample = table.sample(column, count)
-            self.items = count
-            if is_polars and (column.dtype.is_numeric() or column.dtype.is_temporal()):
-                sample = sample.to_physical()
-            self.sequence(table.cells(sample, 0, count), depth)
+            self.items = items
+            self.arrow_column(column, room, items, depth)
+
+    def arrow_column(self, column: Any, room: int, items: int, depth: int) -> None:
+        kind = str(column.type)
+        whole = len(column) <= items or (kind in _BUFFERED and column.nbytes <= room)
+        column = arrow_sample(column, max(len(column) if whole else 0, SAMPLE))
+        for chunk in getattr(column, "chunks", [column]):
+            # The bytes under a missing value are arbitrary.
+            if kind not in _BUFFERED or chunk.null_count or not len(chunk):
+                self.items = len(chunk)
+                self.sequence(chunk.to_pylist(), depth)
+                continue
+            _, first, *text = chunk.buffers()
+            width = _BUFFERED[kind]
+            end = (chunk.offset + len(chunk) + len(text)) * width
+            self.raw(values := memoryview(first)[chunk.offset * width : end])
+            if text:
+                offsets = values.cast("i" if width == 4 else "q")
+                self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][:WHOLE_BYTES])
+
+    def polars(self, value: Any) -> None:
+        polars = sys.modules["polars"]
+        frame = value.to_frame() if len(value.shape) == 1 else value
+        self.note((frame.shape, str(frame.schema)))
+        if frame.height > self.items and frame.estimated_size() > self.bytes:
+            frame = frame[list(spread(frame.height, SAMPLE))]
+        self.bytes -= frame.estimated_size()
+        self.items -= frame.height
+        if any(dtype in (polars.Categorical, polars.Object) for dtype in frame.dtypes):
+            # A category's code depends on what else the process has loaded.
+            frame = frame.cast({polars.Categorical: polars.String}).select(
+                polars.exclude(polars.Object)
+            )
+        self.note(frame.with_row_index("\0row").hash_rows(seed=0).sum())
 
 
 def _is_users_member(member: Any) -> bool:

@@ -70,7 +70,7 @@ _CLASSES = {
     Kind.TENSOR: "torch: Tensor",
     Kind.NETWORK: "torch: Module",
     Kind.ESTIMATOR: "sklearn: BaseEstimator",
-    Kind.FIGURE: "matplotlib: FigureBase _AxesBase; seaborn: _BaseGrid",
+    Kind.FIGURE: "matplotlib: Artist; seaborn: _BaseGrid",
     Kind.IMAGE: "PIL: Image; IPython: Image",
 }
 _KINDS = {
@@ -108,9 +108,8 @@ def type_name(value: object) -> str:
     """`int`, `pandas.DataFrame`, or the bare name of a class that the notebook defines."""
     cls = type(value)
     origin = library(cls)
-    return (
-        class_name(cls) if origin in ("builtins", "main__", "") else f"{origin}.{class_name(cls)}"
-    )
+    is_bare = origin == "builtins" or is_users_class(cls)
+    return class_name(cls) if is_bare else f"{origin}.{class_name(cls)}"
 
 
 def class_attribute(cls: type, name: str) -> Any:
@@ -129,8 +128,9 @@ def class_members(cls: type) -> dict[str, Any]:
 
 
 def kind_of(value: object) -> Kind:
+    cls: Any = type(value)
     try:
-        return _kind_of_class(type(value))
+        return _kind_of_class(cls)
     except TypeError:  # A metaclass can make a class unhashable.
         return Kind.OBJECT
 
@@ -159,7 +159,9 @@ def _kind_of_class(cls: type) -> Kind:
 
 def builtin_class(value: object) -> Any:
     """The built-in container or scalar class under a value, whose methods are safe to call."""
-    return next(c for c in ancestors(type(value)) if library(c) == "builtins" or _is_deque(c))
+    if (cls := type(value)) is list or cls is dict or cls is str or cls is int:
+        return cls
+    return next(c for c in ancestors(cls) if library(c) == "builtins" or _is_deque(c))
 
 
 def _is_deque(cls: type) -> bool:
@@ -172,7 +174,9 @@ def is_users_class(cls: type) -> bool:
     if origin in sys.stdlib_module_names or f"_{origin}" in sys.stdlib_module_names:
         return False
     module = sys.modules.get(origin)
-    file = attributes(module).get("__file__") if module is not None else None
+    if module is None:
+        return True
+    file = object.__getattribute__(module, "__dict__").get("__file__")
     return type(file) is not str or not (file.startswith(_INSTALLED) or "-packages" in file)
 
 

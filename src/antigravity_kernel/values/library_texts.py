@@ -2,14 +2,13 @@
 
 import math
 import sys
-import warnings
 from typing import Any
 
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import counted, listed, preview
-from antigravity_kernel.values.table_texts import figure
-from antigravity_kernel.values.tables import spread, spread_array
+from . import kinds
+from .kinds import Kind
+from .previews import counted, listed, preview
+from .table_texts import figure
+from .tables import spread, spread_array
 
 EXACT_ELEMENTS = 1_000_000
 SAMPLE_ELEMENTS = 10_000
@@ -26,7 +25,7 @@ def array_title(value: Any) -> str:
 
 
 def elements(array: Any, count: int) -> Any:
-    """A flat NumPy array or tensor of all elements, or of a spread. Views are never copied whole."""
+    """A flat array or tensor of all elements, or of a spread. Views are never copied whole."""
     shape = tuple(array.shape)
     size = math.prod(shape)
     if kinds.kind_of(array) is Kind.ARRAY:
@@ -56,11 +55,8 @@ def array_summary(value: Any, limit: int) -> str:
         exact = size <= EXACT_ELEMENTS
         flat = elements(value, size if exact else SAMPLE_ELEMENTS)
         source = "" if exact else f" (from a sample of {len(flat):,} elements, so not exact)"
-        with warnings.catch_warnings(action="ignore"):
-            lines.append(
-                _statistics(flat.double() if is_tensor and flat.is_floating_point() else flat)
-                + source
-            )
+        facts = _tensor_facts(flat) if is_tensor else _array_facts(flat)
+        lines.append(", ".join(facts) + source)
     corner = value
     if size > 100:
         edge = 20 if value.ndim == 1 else 5 if value.ndim == 2 else 3 if value.ndim < 5 else 1
@@ -77,16 +73,24 @@ def nested_lists(array: Any) -> Any:
     return array.tolist()
 
 
-def _statistics(flat: Any) -> str:
+def _tensor_facts(flat: Any) -> list[str]:
+    numbers = flat[flat == flat]
+    return _facts(len(flat), numbers, numbers.double().mean())
+
+
+def _array_facts(flat: Any) -> list[str]:
     numbers = flat.compressed() if hasattr(flat, "compressed") else flat
     numbers = numbers[numbers == numbers]
-    facts = [f"{len(flat) - len(numbers):,} missing"] if len(numbers) < len(flat) else []
+    with sys.modules["numpy"].errstate(all="ignore"):
+        return _facts(len(flat), numbers, numbers.sum(dtype="float64") / len(numbers))
+
+
+def _facts(size: int, numbers: Any, mean: Any) -> list[str]:
+    facts = [f"{size - len(numbers):,} missing"] if len(numbers) < size else []
     if len(numbers):
-        is_tensor = kinds.kind_of(flat) is Kind.TENSOR
-        mean = numbers.double().mean() if is_tensor else numbers.mean(dtype="float64")
         for word, number in (("min", numbers.min()), ("max", numbers.max()), ("mean", mean)):
             facts.append(f"{word} {figure(number.item())}")
-    return ", ".join(facts)
+    return facts
 
 
 def network_title(network: Any) -> str:
@@ -171,7 +175,7 @@ def figure_title(value: Any) -> str:
     held = kinds.attributes(value)
     if "_size" in held:
         return f"{kinds.type_name(value)}, {value.width} × {value.height} pixels, {value.mode}"
-    if kinds.library(type(value)) != "matplotlib":
+    if not hasattr(value, "get_title") and not hasattr(value, "get_axes"):
         return kinds.type_name(value)
     all_axes = value.axes if isinstance(value.axes, list) else [value]
     titles = [repr(title) for axes in all_axes if (title := axes.get_title())]

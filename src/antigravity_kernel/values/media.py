@@ -5,10 +5,10 @@ import io
 import re
 from typing import Any
 
-from antigravity_kernel.errors import LimitError, UsageError
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.content import Media
-from antigravity_kernel.values.kinds import Kind
+from ..errors import LimitError, UsageError
+from . import kinds
+from .content import Media
+from .kinds import Kind
 
 MAX_IMAGE_SIDE = 2048
 MAX_IMAGE_BYTES = 3_000_000
@@ -36,7 +36,7 @@ _SIGNATURES = (
     (rb"\0...ftyp", "video/mp4"),
     (rb"\x1a\x45\xdf\xa3", "video/webm"),
     (rb"RIFF....AVI ", "video/avi"),
-    (rb"\0\0\1[\xba\xb3]", "video/mpeg"),
+    (rb"\x00\x00\x01[\xba\xb3]", "video/mpeg"),
 )
 
 
@@ -69,11 +69,13 @@ def media_of(data: bytes, mime_type: str) -> Media:
 
 
 def picture_of(value: Any) -> Media | None:
-    """A figure, axes or image as a picture. None for an image that is only a URL."""
+    """A figure, axes or image as a picture. None if it is only a URL, or on no figure."""
     if kinds.kind_of(value) is Kind.FIGURE:
         figure = value
         while not hasattr(figure, "savefig") or not hasattr(figure, "get_size_inches"):
             figure = figure.figure
+            if figure is None:
+                return None
         dpi = min(max(figure.dpi, 100), MAX_IMAGE_SIDE / max(figure.get_size_inches()))
         buffer = io.BytesIO()
         # The default metadata names Matplotlib's version, which would spoil a replay.

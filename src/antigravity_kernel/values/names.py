@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.kinds import MISSING, Kind
-from antigravity_kernel.values.previews import clip
+from ..errors import UsageError
+from . import kinds
+from .kinds import MISSING, Kind
+from .previews import clip, preview
 
 _ARRAY = "shape dtype ndim size T"
 _SAFE_PROPERTIES = {
@@ -42,6 +42,10 @@ def lookup(namespace: Mapping[str, Any], dotted_name: str) -> Any:
     if reached == 0:
         raise UsageError(f"There is no variable `{name}`.{_near(name, variable_names(namespace))}")
     owner = ".".join(parts[:reached])
+    try:
+        _member(value, name)
+    except Exception as error:
+        raise UsageError(f"Reading `{owner}.{name}` raised {preview(error, 300)}.") from None
     if kinds.class_attribute(type(value), name) is not MISSING:
         raise UsageError(
             f"`{owner}.{name}` is a property, and reading it would run code. "

@@ -8,12 +8,13 @@ import re
 import threading
 import types
 import weakref
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.kinds import Kind
+from . import kinds
+from .kinds import Kind
 
 MAX_DEPTH = 6
 MAX_INT_BITS = 13_000  # Python refuses to print more than 4,300 digits.
@@ -54,7 +55,7 @@ def members(value: Any, count: int) -> list[Any]:
     """The first items of a built-in container or its subclass: pairs of a dict, a set sorted."""
     cls = kinds.builtin_class(value)
     if cls is dict:
-        ordered = kinds.ancestors(type(value))[0].__name__ == "OrderedDict"
+        ordered = type(value) is OrderedDict
         return list(islice(value.items() if ordered else dict.items(value), count))
     if cls not in (set, frozenset):
         return list(islice(cls.__iter__(value), count))
@@ -79,7 +80,6 @@ def preview(value: Any, limit: int, depth: int = 0) -> str:
 
 
 def _preview(value: Any, limit: int, depth: int) -> str:
-    name = kinds.type_name(value)
     match kind := kinds.kind_of(value):
         case Kind.SCALAR:
             cls = kinds.builtin_class(value)
@@ -102,7 +102,7 @@ def _preview(value: Any, limit: int, depth: int) -> str:
             return "…"
         case Kind.ERROR:
             arguments = BaseException.__dict__["args"].__get__(value)
-            return f"{name}({_inside([('', item) for item in arguments], limit, depth)})"
+            return f"{kinds.type_name(value)}({_inside([('', item) for item in arguments], limit, depth)})"
         case Kind.SEQUENCE | Kind.SET | Kind.MAPPING:
             return _container(value, kind, limit, depth)
         case Kind.RECORD:
@@ -111,8 +111,8 @@ def _preview(value: Any, limit: int, depth: int) -> str:
         case Kind.ARRAY if value.size <= 20 and value.ndim:
             return f"array({preview(value.tolist(), limit, depth + 1)})"
         case Kind.PANDAS | Kind.POLARS | Kind.ARRAY | Kind.TENSOR | Kind.SPARSE:
-            return f"<{name} {tuple(value.shape)}>"
-    return f"<{name}>"
+            return f"<{kinds.type_name(value)} {tuple(value.shape)}>"
+    return f"<{kinds.type_name(value)}>"
 
 
 def printed(value: Any) -> str:
@@ -176,9 +176,7 @@ def parameters(function: Any) -> str:
 
 
 def own_text(value: Any, show: Callable[[Any], object], limit: int) -> str | None:
-    """What unknown code says of a value, or None if it fails or takes too long."""
-    if any(type(value) is cls for cls in _hung):
-        return None
+    """What unknown code says of a value, or None if it fails. May raise TimeoutError."""
     texts: list[str] = []
 
     def run() -> None:
@@ -193,17 +191,22 @@ def own_text(value: Any, show: Callable[[Any], object], limit: int) -> str | Non
     thread.start()
     thread.join(REPR_SECONDS)
     if thread.is_alive() and thread.ident:
-        _hung.add(type(value))
         # This ends a busy loop at once, and a blocked call when it returns.
         stop = ctypes.py_object(SystemExit)
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), stop)
-        return None
+        raise TimeoutError
     return clip(_ADDRESS.sub("", texts[0]), limit) if texts else None
 
 
 def own_repr(value: Any, limit: int) -> str | None:
     """The text that an object's class gives it, if the class gives it any."""
+    if type(value) in _hung:  # A list of a hundred such objects should wait only once.
+        return None
     for method, show in (("__repr__", repr), ("__str__", str)):
         if kinds.class_attribute(type(value), method) is not object.__dict__[method]:
-            return own_text(value, show, limit)
+            try:
+                return own_text(value, show, limit)
+            except TimeoutError:
+                _hung.add(type(value))
+                break
     return None

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from antigravity_kernel.values import kinds, names
-from antigravity_kernel.values.kinds import Kind
+from . import kinds, names
+from .kinds import Kind
 
 MAX_REFERENCE_CHARACTERS = 300
 MAX_COMPLETIONS = 200
@@ -18,8 +18,8 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f"
 )
 _LETTER = rf"[^\W{_UNSPACED}]"
-# After a letter, a bracket or a slash, `@` is part of an address, a product or a URL.
-_AT = rf"(?<!{_LETTER})(?<![@\\)\]=+-])(?<![A-Za-z0-9][.:])(?<!//)@"
+# After a letter, a bracket or an operator, `@` is part of an address or of code.
+_AT = rf"(?<!{_LETTER})(?<![@\\)\]=+-])(?<![A-Za-z0-9][.:])@"
 _LONGEST = MAX_REFERENCE_CHARACTERS
 _REFERENCE = re.compile(
     rf"""{_AT}(?:"([^"\n]{{1,{_LONGEST}}})"|'([^'\n]{{1,{_LONGEST}}})'|“([^”\n]{{1,{_LONGEST}}})”"""
@@ -27,6 +27,7 @@ _REFERENCE = re.compile(
 )
 _TYPING = re.compile(rf'{_AT}("[^"\n]*|[^\s@"]*)\Z')
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^`\n]*\n.*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
+_URL = re.compile(r"://[!-~]+")
 _ENDING = re.compile(rf"(?=[\W{_UNSPACED}])|(?<=[{_UNSPACED}])|\Z")
 _CONTINUES = re.compile(rf"[./\\]{_LETTER}")
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
@@ -36,9 +37,9 @@ _DECORATOR = re.compile(
 
 
 def find(prompt: str, namespace: Mapping[str, Any], folder: Path) -> list[tuple[str, Any]]:
-    """Each variable or path that a prompt names, once, as (label without the `@`, value)."""
-    text = _FENCE.sub("\n", prompt)
-    found: dict[str, Any] = {}
+    """Each variable or path that a prompt names, once, as (label without `@` or quotes, value)."""
+    text = _URL.sub(" ", _FENCE.sub("\n", prompt))
+    found: dict[tuple[str, bool], tuple[str, Any]] = {}
     tried = set()
     for match in _REFERENCE.finditer(text):
         quoted, word = match[1] or match[2] or match[3], match[4]
@@ -50,9 +51,9 @@ def find(prompt: str, namespace: Mapping[str, Any], folder: Path) -> list[tuple[
             if value is kinds.MISSING:
                 value = _file(label, folder)
             if value is not kinds.MISSING:
-                found.setdefault(label, value)
+                found.setdefault((label, issubclass(type(value), Path)), (label, value))
                 break
-    return list(found.items())
+    return list(found.values())
 
 
 def _readings(word: str) -> Iterator[str]:

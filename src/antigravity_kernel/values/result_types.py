@@ -4,9 +4,9 @@ import sys
 import typing
 from typing import Any
 
-from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values import kinds, schemas
-from antigravity_kernel.values.previews import clip, preview
+from ..errors import UsageError
+from . import kinds, schemas
+from .previews import clip, preview
 
 _FRAME_SCHEMA = {
     "type": "array",

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from antigravity_kernel.values import kinds, library_texts, media, summaries, table_texts
-from antigravity_kernel.values.content import Content, Media, shorten
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import (
+from . import kinds, library_texts, media, summaries, table_texts
+from .content import Content, Media, shorten
+from .kinds import Kind
+from .previews import (
     MAX_INT_BITS,
     clip,
     length,
@@ -17,7 +17,7 @@ from antigravity_kernel.values.previews import (
     own_repr,
     preview,
 )
-from antigravity_kernel.values.tables import table_of
+from .tables import table_of
 
 MAX_NESTING = 50
 MAX_PICTURES = 10
@@ -35,7 +35,7 @@ def to_content(value: Any, limit: int) -> Content:
 
 def render(value: Any, limit: int, *, read_iterators: bool) -> tuple[Content, bool]:
     """A value's content, and whether nothing was left out of it."""
-    writer = _Writer(read_iterators)
+    writer = _Writer(limit, read_iterators)
     try:
         text = writer.top(value, limit)
     except Exception as error:  # The tool has run, so its result must not turn into a failure.
@@ -58,11 +58,14 @@ def _quoted(text: str) -> str:
 class _Writer:
     """Writes JSON that stays valid when it is cut short, and gathers the pictures in it."""
 
-    def __init__(self, read_iterators: bool) -> None:
+    def __init__(self, limit: int, read_iterators: bool) -> None:
         self.read_iterators = read_iterators
         self.media: list[Media] = []
+        self.drawn: dict[int, tuple[Any, str]] = {}
         self.whole = True
         self.open: list[int] = []
+        # Items that are written and then dropped cost time too, so they are counted.
+        self.steps = limit
 
     def top(self, value: Any, limit: int) -> str:
         if (text := summaries.registered(value, limit)) is not None:
@@ -71,14 +74,16 @@ class _Writer:
             case Kind.TEXT:
                 return str.__str__(value)
             case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
-                text = table_texts.contents(table := table_of(value), limit)
-                self.whole = not table.rows or "\nAll rows:\n" in text
-                return text
-            case Kind.ARRAY | Kind.TENSOR if value.ndim and not _holds_pictures(value):
+                return self.table(value, limit)
+            case Kind.ARRAY | Kind.TENSOR if value.ndim:
                 title = library_texts.array_title(value)
                 return f"{title}\n{self.write(value, limit - len(title) - 1)}"
-            case Kind.OBJECT if not issubclass(type(value), Mapping):
-                return own_repr(value, limit) or summaries.describe(value, limit)
+            case Kind.OBJECT if not issubclass(type(value), Mapping) and (
+                text := own_repr(value, limit)
+            ):
+                return text
+            case Kind.SEQUENCE | Kind.MAPPING if _room_after(value, limit, 0) >= 0:
+                return json.dumps(value, ensure_ascii=False)
             case Kind.ESTIMATOR | Kind.NETWORK | Kind.LAZY | Kind.CLASS | Kind.FUNCTION:
                 return summaries.describe(value, limit)
             case Kind.FIGURE | Kind.IMAGE:
@@ -105,7 +110,7 @@ class _Writer:
             case Kind.FIGURE | Kind.IMAGE:
                 return _quoted(self.picture(value))
             case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
-                return self.text(self.nested_table(value, room * 9 // 10), room)
+                return self.text(self.table(value, room * 9 // 10), room)
             case Kind.ARRAY | Kind.TENSOR if not value.ndim:
                 return self.write(library_texts.nested_lists(value), room)
             case Kind.PRINTABLE | Kind.NUMPY_SCALAR | Kind.ERROR if type(value) is not range:
@@ -134,10 +139,8 @@ class _Writer:
                 fields = kinds.public_attributes(value)
                 if kinds.class_attribute(type(value), "__pydantic_root_model__") is True:
                     return self.write(fields["root"], room)
-                if type(
-                    extra := kinds.class_attribute(type(value), "__pydantic_extra__")
-                ) is not type(kinds.MISSING):
-                    fields |= extra.__get__(value) or {}
+                if kinds.class_attribute(type(value), "__pydantic_extra__") is not kinds.MISSING:
+                    fields |= value.__pydantic_extra__ or {}
                 return self.entries(fields.items(), len(fields), room)
             case Kind.SEQUENCE if (
                 type(names := kinds.class_attribute(type(value), "_fields")) is tuple
@@ -187,6 +190,10 @@ class _Writer:
         room -= 2
         is_cut = False
         for label, value in pairs:
+            self.steps -= 1
+            if self.steps < 0 or room <= 0:
+                is_cut = True
+                break
             later = 1 if total is None else total - len(parts) - 1
             # One large field must not push out the few small ones after it, such as a total.
             reserve = min(later * 60, room // 2) if label and later <= 20 else 30 * bool(later)
@@ -211,7 +218,7 @@ class _Writer:
         self.whole &= len(text) <= max(size, 20)
         return quoted
 
-    def nested_table(self, value: Any, room: int) -> str:
+    def table(self, value: Any, room: int) -> str:
         text = table_texts.contents(table := table_of(value), max(room, 200))
         self.whole &= not table.rows or "\nAll rows:\n" in text
         return text
@@ -225,10 +232,14 @@ class _Writer:
 
     def picture(self, value: Any) -> str:
         title = summaries.brief(value)
-        if len(self.media) >= MAX_PICTURES:
-            return f"{title} (left out: at most {MAX_PICTURES} are attached)"
-        picture = media.picture_of(value)
-        return f"{title} {self.keep(picture)}" if picture else title
+        # Twenty axes or lines of one figure are drawn once.
+        source = value.figure if kinds.library(type(value)) == "matplotlib" else value
+        if id(source) not in self.drawn:
+            if len(self.media) >= MAX_PICTURES:
+                return f"{title} (left out: at most {MAX_PICTURES} are attached)"
+            picture = media.picture_of(value)
+            self.drawn[id(source)] = source, f" {self.keep(picture)}" if picture else ""
+        return title + self.drawn[id(source)][1]
 
     def keep(self, item: Media) -> str:
         if item not in self.media:
@@ -237,6 +248,26 @@ class _Writer:
                 return f"({item.mime_type} left out: too much is attached already)"
             self.media.append(item)
         return f"(attached as {item.mime_type}, number {self.media.index(item) + 1})"
+
+
+def _room_after(value: Any, room: int, depth: int) -> int:
+    """The room that plain JSON leaves. Negative if the value is too large, or anything else."""
+    cls = type(value)
+    if cls is str:
+        return room - len(_quoted(value)) if len(value) < room else -1
+    if cls is int or cls is float or cls is bool or value is None:
+        text = _scalar(value)
+        return -1 if text.startswith('"') else room - len(text)
+    if not (cls is list or cls is dict) or depth >= MAX_NESTING:
+        return -1
+    room -= 2 * max(len(value), 1) * (2 if cls is dict and value else 1)
+    for item in value:
+        if room < 0 or (cls is dict and type(item) is not str):
+            return -1
+        room = _room_after(item, room, depth + 1)
+        if cls is dict:
+            room = _room_after(value[item], room, depth + 1)
+    return room
 
 
 def _scalar(value: Any) -> str:
@@ -252,12 +283,6 @@ def _lazily(value: Any, most: int) -> Iterable[Any]:
     if kinds.kind_of(value) is Kind.SET:
         return members(value, most)
     return islice(kinds.builtin_class(value).__iter__(value), most)
-
-
-def _holds_pictures(array: Any) -> bool:
-    """True for the array of axes that `plt.subplots` returns."""
-    is_objects = getattr(array.dtype, "kind", "") == "O" and array.size
-    return bool(is_objects) and kinds.kind_of(array.flat[0]) is Kind.FIGURE
 
 
 def _until_failure(iterator: Iterator[Any]) -> Iterator[Any]:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
-from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values.previews import clip, listed, preview
+from ..errors import UsageError
+from .previews import clip, listed, preview
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -39,6 +39,11 @@ def substituted(annotation: Any, replace: Callable[[Any], Any]) -> Any:
     """An annotation with `replace` applied to the types inside its unions and containers."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
+        if isinstance(arguments[1], str):
+            from pydantic import Field
+
+            arguments = (arguments[0], Field(description=arguments[1]), *arguments[2:])
+            annotation = Annotated[arguments]
         # Metadata can teach pydantic a type that it does not know alone.
         if has_json_form(annotation):
             return annotation
@@ -145,7 +150,9 @@ def checked(adapter: "TypeAdapter[Any]", value: Any, name: str, context: Any = N
         raise UsageError(f"{name}: this is not JSON, or it is nested too deeply.") from None
     if isinstance(value, str):
         texts.append(re.sub(r"\A```\w*|```\Z", "", value.strip()))
-    problems = []
+    elif type(value) in (int, float):
+        texts.append(f'"{value}"')
+    problems: list[Any] = []
     for text in texts:
         try:
             return adapter.validate_json(text, context=context)

@@ -143,12 +143,15 @@ _KEY_LINES_BACKWARDS = re.compile(r"(?:(?:\s|[nr]\\){1,20}+[A-Za-z0-9+/=]{1,}+(?
 _HEADER = re.compile(r"B(?:earer|asic) ([\w.~+/-]{12,}=*)", re.ASCII)
 _URL = re.compile(r"://([^\s:/\"'<>]{0,100}+):(?!\d+[/?,])([^\s/\"<>]{1,200})@(?=[\w\[/])")
 _ASSIGNMENT = re.compile(
-    rf"""(?P<name>(?:{_KEYWORD})[\w-]{{0,24}}+)
-    (?:\\?["'])?\]?(?::[ ]?str)?(?P<sign>[ \t]{{0,40}}+(?:=>|:=|=(?!=)|:)[ \t]{{0,40}}+)
-    (?:[rb]?(?P<quote>\\?["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){{1,500}}+)
-      |(?=(?P<bare>[^\s"'`]{{1,500}}+)))""",
+    rf"""(?P<name>(?:{_KEYWORD})[\w-]{{0,24}}+)(?:\\?["'])?\]?(?::[ ]?str)?
+    (?P<sign>[ \t]{{0,40}}+(?:=>|:=|=(?!=)|:)[ \t]{{0,40}}+)""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_QUOTED = re.compile(r"""[rb]?(\\?["'])((?:(?!\1)(?:\\.|[^\n\\]))++)""")
+# Enough of a value to judge it by. The rest is read only if it is a secret.
+_BARE = re.compile(r"""[^\s"'`]{1,200}""")
+_BARE_REST = re.compile(r"""[^\s"'`&;,]*""")
+_LINE_START = re.compile(r"[\s\ufeff\d:#-]*+(?:export |set |%env |ENV )?(?:\w+\.)*")
 _NAME_BACKWARDS = re.compile(r"[\w-]*", re.ASCII)
 _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[,)]*|[(\[{|>].*|f")
 _ENDS_LINE = re.compile(r"[ \t]{0,80}(?:[\r\n]|\Z)|[ \t]{1,80}#")
@@ -171,8 +174,10 @@ def search(text: str) -> Iterator[Found]:
         if looks_random(match[1]):
             yield Found(*match.span(1), "authorization")
     yield from url_passwords(text)
+    done = 0
     for match in _ASSIGNMENT.finditer(text):
-        if found := _assigned(text, match):
+        if match.start() >= done and (found := _assigned(text, match)):
+            done = found.end
             yield found
 
 
@@ -197,27 +202,34 @@ def _assigned(text: str, match: re.Match[str]) -> Found | None:
     claim = Claim.PASSWORD if name == "PWD" and before.endswith(";") else claim_of(name)
     if claim is None:
         return None
-    if value := match["quoted"]:
+    if quoted := _QUOTED.match(text, match.end()):
         # In `input("Password: ")` the quote closes a string and opens none.
-        is_value = value[0] not in ") ,+"
-        return Found(*match.span("quoted"), name) if is_value and is_secret(claim, value) else None
-    value, start = match["bare"], match.start("bare")
-    lead = before[:cut].rpartition("\n")[2]
-    alone = re.fullmatch(r"[\s\d:#-]*(?:export |set |%env |ENV )?(?:\w+\.)*", lead) is not None
-    alone = alone and _ENDS_LINE.match(text, match.end("bare")) is not None
-    is_environment = match["sign"] == "=" and name.isupper()
-    if not (is_environment and alone):
-        if _CODE.fullmatch(value):
-            return None
-        if not alone:
-            value = re.split(r"[&;,)}]|\\n", value)[0].rstrip(".")
-        value = value.rstrip(",")
-        # With no quotes, a plain word is more often a variable or prose than a password.
-        is_setting = alone or is_environment or lead.endswith((";", "?", "&", "--"))
-        is_variable = value.isidentifier() and ("_" in value or _HAS_KEYWORD.search(value))
-        has_digit = any(map(str.isdigit, value))
-        if len(value) < 4 or (value.isidentifier() and not has_digit and is_variable):
-            return None
-        if not (is_setting or has_digit):
-            return None
-    return Found(start, start + len(value), name) if is_secret(claim, value) else None
+        is_value = quoted[2][0] not in ") ,+"
+        return Found(*quoted.span(2), name) if is_value and is_secret(claim, quoted[2]) else None
+    if not (bare := _BARE.match(text, match.end())):
+        return None
+    ends_line = _ENDS_LINE.match(text, bare.end()) is not None
+    value = _unquoted(before[:cut].rpartition("\n")[2], name, match["sign"], bare[0], ends_line)
+    if not is_secret(claim, value):
+        return None
+    end = bare.start() + len(value)
+    rest = _BARE_REST.match(text, end) if len(bare[0]) == 200 else None
+    return Found(bare.start(), rest.end() if rest else end, name)
+
+
+def _unquoted(lead: str, name: str, sign: str, value: str, ends_line: bool) -> str:
+    """The part of a value without quotes that is data. Nothing if it is code or prose."""
+    is_environment = sign == "=" and name.isupper()
+    if is_environment and ends_line and not lead.endswith((";", "(", ", ")):
+        return value
+    if _CODE.fullmatch(value):
+        return ""
+    is_alone = ends_line and _LINE_START.fullmatch(lead) is not None
+    value = value.rstrip(",") if is_alone else re.split(r"[&;,)}]|\\n", value)[0].rstrip(".")
+    if len(value) < 4:
+        return ""
+    if any(map(str.isdigit, value)) and not re.fullmatch(r"[a-z_]{1,4}\d", value):
+        return value
+    is_option = is_environment or name.startswith("--") or lead.endswith((";", "?", "&"))
+    is_variable = _HAS_KEYWORD.search(value) or ("_" in value and ":" not in sign)
+    return value if is_option or (is_alone and not (value.isidentifier() and is_variable)) else ""

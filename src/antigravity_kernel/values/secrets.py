@@ -7,12 +7,11 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from os.path import commonprefix
 from typing import Any
 from urllib.parse import quote, unquote
 
-from antigravity_kernel.values import secret_patterns as patterns
-from antigravity_kernel.values.secret_patterns import Claim, Found
+from . import secret_patterns as patterns
+from .secret_patterns import Claim, Found
 
 MAX_SECRET_CHARACTERS = 20_000
 MAX_DICT_ENTRIES = 200
@@ -89,12 +88,7 @@ class Secrets:
             case list() | tuple():
                 return [self.redact_json(item) for item in value]
             case dict():
-                return {
-                    self._redact_key(key): item
-                    if key in _UNTOUCHED_KEYS
-                    else self.redact_json(item)
-                    for key, item in value.items()
-                }
+                return dict(self._redact_entry(key, item) for key, item in value.items())
         return value
 
     def placeholders(self, text: str) -> dict[str, str | None]:
@@ -105,9 +99,18 @@ class Secrets:
         """Put the real values back. An unknown placeholder stays."""
         return _PLACEHOLDER.sub(lambda match: self._values.get(match[0], match[0]), text)
 
-    def _redact_key(self, key: Any) -> Any:
-        # Short keys are the request's own field names, which must reach the service as they are.
-        return self.redact(key) if isinstance(key, str) and not key.isalpha() else key
+    def _redact_entry(self, key: Any, item: Any) -> tuple[Any, Any]:
+        if key in _UNTOUCHED_KEYS:
+            return key, item
+        item = self.redact_json(item)
+        if not isinstance(key, str):
+            return key, item
+        claim = patterns.claim_of(key) if isinstance(item, str) else None
+        if claim and not _PLACEHOLDER.search(item) and patterns.is_secret(claim, item):
+            with self._lock:
+                item = self._placeholder(key, item)
+        # A key of letters alone may be a field of the request, which must reach the service as is.
+        return key if key.isalpha() else self.redact(key), item
 
     def _remember(self, name: str, value: str) -> None:
         value = value.strip()
@@ -183,17 +186,22 @@ def _occurrences(text: str, value: str, name: str) -> Iterator[Found]:
     done = 0
     for start in _positions(text, value[:MIN_FRAGMENT]):
         if start >= done:
-            piece = commonprefix([value, text[start : start + len(value)]])
+            piece = _shared_start(value, text[start : start + len(value)])
             done = start + len(piece)
             if _is_fragment(piece, value, text.startswith(_CUT_AFTER, done), done == len(text)):
                 yield Found(start, done, f"start-of-{name}")
     done = 0
     for position in _positions(text, value[-MIN_FRAGMENT:]):
         end = position + MIN_FRAGMENT
-        piece = commonprefix([value[::-1], text[max(done, end - len(value)) : end][::-1]])[::-1]
+        piece = _shared_start(value[::-1], text[max(done, end - len(value)) : end][::-1])[::-1]
         start, done = end - len(piece), end
         if _is_fragment(piece, value, text.endswith(_CUT_BEFORE, 0, start), start == 0):
             yield Found(start, end, f"end-of-{name}")
+
+
+def _shared_start(one: str, other: str) -> str:
+    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return one[: next(differences, len(other))]
 
 
 def _is_fragment(piece: str, value: str, at_cut: bool, at_edge: bool) -> bool:

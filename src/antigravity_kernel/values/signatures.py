@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from inspect import Parameter
 from typing import TYPE_CHECKING, Annotated, Any
 
-from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values import kinds, names, schemas
-from antigravity_kernel.values.previews import clip, preview
+from ..errors import UsageError
+from . import kinds, names, schemas
+from .docstrings import documentation
+from .previews import clip, preview
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -53,7 +54,7 @@ class Signature:
         inner, fixed = _unwrapped(function)
         own_name = getattr(function, "__name__", None) or getattr(inner, "__name__", None)
         self.name = _tool_name(own_name if isinstance(own_name, str) else type(inner).__name__)
-        self.description, notes = _documentation(function, inner)
+        self.description, notes = documentation(function, inner)
         self._validator: Any = None
         self._arguments: dict[str, _Argument] = {}
         self._extra: _Argument | None = None
@@ -79,7 +80,9 @@ class Signature:
                 self._extra = argument
             else:
                 self._arguments[name] = argument
-        self._reserved = fixed | {name for name, a in self._arguments.items() if a.injected}
+        # These would reach the function twice by way of its **kwargs.
+        taken = _own_parameters(inner) - parameters.keys()
+        self._reserved = fixed | taken | {name for name, a in self._arguments.items() if a.injected}
         self.schema = self._derived_schema(notes) if schema is None else self._given_schema(schema)
 
     def bind(
@@ -155,7 +158,7 @@ class Signature:
     def _by_schema(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             problems = [
-                f"{schemas.place('', error.absolute_path) or 'arguments'}: {clip(error.message, 200)}"
+                (schemas.place("", error.absolute_path) or "arguments") + f": {error.message:.200}"
                 for error in self._validator.iter_errors(arguments)
             ]
         except Exception as error:  # Such as a reference that leads nowhere.
@@ -210,6 +213,11 @@ def _unwrapped(function: Any) -> tuple[Any, set[str]]:
     return function, fixed
 
 
+def _own_parameters(function: Any) -> set[str]:
+    code = getattr(function, "__code__", None)
+    return set(code.co_varnames[code.co_posonlyargcount : code.co_argcount]) if code else set()
+
+
 def _tool_name(name: str) -> str:
     if name == "<lambda>":
         return ""
@@ -218,33 +226,6 @@ def _tool_name(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     stem = re.sub(r"\W+", "_", letters).lstrip("0123456789_").rstrip("_") or "tool"
     return f"{stem[: MAX_NAME - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-
-
-def _documentation(function: Any, inner: Any) -> tuple[str, dict[str, str]]:
-    """The docstring without its list of arguments, and what that list says of each."""
-    own = vars(function).get("__doc__") if isinstance(function, functools.partial) else None
-    is_instance = not (inspect.isroutine(inner) or inspect.isclass(inner))
-    text = own or (is_instance and type(inner).__call__.__doc__) or inspect.getdoc(inner) or ""
-    text = inspect.cleandoc(text)
-    if not re.search(r"^\s*(?:[:@]param|\w[\w ]*:$|---)", text, re.MULTILINE):
-        return text, {}
-    import docstring_parser
-
-    try:
-        parsed = docstring_parser.parse(text)
-    except (docstring_parser.ParseError, ValueError, IndexError):
-        return text, {}
-    notes = {
-        name.strip(" *\\"): " ".join(entry.description.split())
-        for entry in parsed.params
-        for name in entry.arg_name.split(",")
-        if entry.description
-    }
-    if not notes:
-        return text, {}
-    returns = parsed.returns and parsed.returns.description
-    parts = [(parsed.description or "").strip(), f"Returns: {returns}" if returns else ""]
-    return "\n".join(filter(None, parts)), notes
 
 
 def _evaluated(annotation: Any, owner: Any) -> Any:

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values import kinds, library_texts, table_texts
-from antigravity_kernel.values.fingerprints import fingerprint
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.names import lookup
-from antigravity_kernel.values.previews import (
+from ..errors import UsageError
+from . import kinds, library_texts, table_texts
+from .fingerprints import fingerprint
+from .kinds import Kind
+from .names import lookup
+from .previews import (
     clip,
     counted,
     function_name,
@@ -21,7 +21,7 @@ from antigravity_kernel.values.previews import (
     parameters,
     preview,
 )
-from antigravity_kernel.values.tables import table_of
+from .tables import table_of
 
 __all__ = ["brief", "describe", "fingerprint", "lookup", "register", "registered"]
 

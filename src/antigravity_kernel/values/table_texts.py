@@ -1,16 +1,16 @@
 """A table as text: a profile of its columns, or its rows as CSV."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import clip, counted, listed, preview
-from antigravity_kernel.values.tables import Table
+from . import kinds
+from .kinds import Kind
+from .previews import clip, counted, listed, preview
+from .tables import Table
 
 EXACT_ROWS = 20_000
+EXACT_CELLS = 600_000  # A narrow table may have more rows than that, up to five times as many.
 SAMPLE_ROWS = 2_000
 _BATCH = 200
 
@@ -24,7 +24,7 @@ def profile(table: Table, limit: int) -> str:
     lines = [table.title()]
     if index := _index_line(table):
         lines.append(index)
-    exact = table.rows <= EXACT_ROWS
+    exact = table.rows <= max(EXACT_ROWS, min(EXACT_CELLS // max(table.width, 1), 5 * EXACT_ROWS))
     count = table.rows if exact else SAMPLE_ROWS
     source = "" if exact else f" (figures from a sample of {count:,} rows, so not exact)"
     lines.append(f"Columns{source}:")
@@ -54,7 +54,9 @@ def contents(table: Table, limit: int) -> str:
     lines = [table.title(), _index_line(table), f"Columns: {table.schema(limit // 3)}"]
     head = "\n".join(filter(None, lines))
     room = limit - len(head) - 1
-    rows = _rows(table, room, table.rows, room) or _rows(table, room, table.rows, 60)
+    rows = _rows(table, room, table.rows, room)
+    if not rows:
+        rows = _rows(table, room - 20, table.rows, 60).replace(":\n", ", long cells cut:\n", 1)
     return f"{head}\n{rows}".rstrip()
 
 
@@ -71,8 +73,7 @@ def _column_line(table: Table, position: int, count: int) -> str:
     column = table.column(position)
     start = f"  {table.name(position)} ({table.dtype(column)})"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            facts = list(_facts(table, table.sample(column, count)))
+        facts = list(_facts(table, table.sample(column, count)))
     except Exception:  # Each library has types that its own reductions refuse.
         return start
     return f"{start}: {', '.join(facts)}" if facts else start

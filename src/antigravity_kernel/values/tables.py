@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from antigravity_kernel.values import kinds
-from antigravity_kernel.values.kinds import Kind
-from antigravity_kernel.values.previews import clip, counted, listed, preview
+from . import kinds
+from .kinds import Kind
+from .previews import clip, counted, listed, preview
 
 
 @lru_cache(maxsize=256)
@@ -127,14 +127,17 @@ class _Pandas(Table):
         part = self._series(getattr(column, "iloc", column)[start:stop])
         # As Python floats, 32-bit ones would show digits that they do not have.
         values = list(part.to_numpy()) if str(part.dtype) == "float32" else part.tolist()
-        return [None if gap else cell for cell, gap in zip(values, part.isna(), strict=True)]
+        return [
+            None if gap else cell for cell, gap in zip(values, part.isna().tolist(), strict=True)
+        ]
 
     def missing(self, column: Any) -> int:
         return int(column.isna().sum())
 
     def extent(self, column: Any) -> tuple[Any, ...]:
         if column.dtype.kind in "iuf":
-            return column.min(), column.max(), column.mean()
+            with sys.modules["numpy"].errstate(all="ignore"):
+                return column.min(), column.max(), column.astype("float64").mean()
         return (column.min(), column.max()) if column.dtype.kind in "mM" else ()
 
     def index(self) -> list[tuple[str, Any]]:
