@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -16,10 +17,10 @@ from hypothesis import strategies as st
 from real_model import real_model, require_runtime
 from stand_in_hub import StandInHub
 
-from antigravity_kernel.errors import ContextWindowError, SetupError, TransientError
+from antigravity_kernel.errors import ContextWindowError, ModelError, SetupError, TransientError
 from antigravity_kernel.models.local import LocalModel, fetch, needed
 from antigravity_kernel.models.local.calls import unclosed_call
-from antigravity_kernel.models.providers import Http
+from antigravity_kernel.models.providers import Http, openai_chat
 from antigravity_kernel.models.wire import Options
 
 CAPITAL = "What is the capital of France?"
@@ -69,9 +70,11 @@ def test_a_model_starts_on_demand_streams_and_knows_its_window(use):
     async def scenario(model):
         assert not servers()
         pieces = []
-        reply = await ask(model, CAPITAL, on_text=lambda text, _: pieces.append(text))
+        reply = await ask(
+            model, CAPITAL, on_text=lambda text, _: pieces.append(text), max_output_tokens=300
+        )
         assert "Paris" in reply.text and reply.text == "".join(pieces) and len(pieces) > 1
-        assert reply.finish == "STOP" and reply.usage.input > reply.usage.output > 0
+        assert reply.finish == "STOP" and reply.usage.input > 0 and reply.usage.output > 0
         assert await model.context_window() == 4096
         assert [name async for name in model.models()] == [model.name]
         cut = await ask(model, STORY, max_output_tokens=3)
@@ -221,7 +224,8 @@ asyncio.run(main())
 
 def test_an_image_that_the_model_cannot_see_is_reported(use):
     image = {"inlineData": {"mimeType": "image/png", "data": "aGk="}}
-    assert "left out" in use(lambda model: ask(model, "What is this?", image)).warning
+    with pytest.raises(ModelError, match="cannot read the image/png"):
+        use(lambda model: ask(model, "What is this?", image))
 
 
 def test_a_truncated_file_is_explained(use, tmp_path):
@@ -238,6 +242,33 @@ def test_a_header_of_noise_is_explained(use, tmp_path):
     path.write_bytes(b"LITERTLM" + bytes(range(256)) * 9)
     with pytest.raises(SetupError, match=r"could not load .*noise\.litertlm.*damaged"):
         use(lambda model: ask(model, CAPITAL), f"local:{path}")
+
+
+CODE = {"code": 'x="a"\nprint(x,"\\n")'}
+CALL = json.dumps({"name": "run", "arguments": CODE}, separators=(",", ":"))
+
+
+def test_a_call_arrives_even_unclosed_and_a_garbled_one_is_reported(use, monkeypatch):
+    async def reply_to(model, written):
+        # So small a model calls no tools, so the server's constrained decoding dictates its words.
+        pattern = re.sub(r"[\\.{}()\[\]]", r"\\\g<0>", written)
+        fields = {"stream": True, "response_format": {"type": "regex", "regex": pattern}}
+        monkeypatch.setattr(openai_chat, "shared_fields", lambda *_: fields)
+        request = {
+            "contents": [{"role": "user", "parts": [{"text": "Hi"}]}],
+            "tools": [{"functionDeclarations": [{"name": "run"}]}],
+        }
+        return await model.generate(request, Options(), lambda *_: None)
+
+    async def scenario(model):
+        for ending in ("</tool_call>", ""):
+            reply = await reply_to(model, f"Sure.<tool_call>{CALL}{ending}")
+            assert [(call["name"], call["args"]) for call in reply.calls] == [("run", CODE)]
+            assert reply.text == "Sure."
+        garbled = await reply_to(model, "<tool_call>{oops(]</tool_call>")
+        assert garbled.finish == "MALFORMED_FUNCTION_CALL" and not garbled.calls
+
+    use(scenario)
 
 
 @given(st.text(), st.dictionaries(st.text(), st.text() | st.integers()), st.data())

@@ -1,4 +1,4 @@
-"""Tool calls that a small model left without their closing tag, which the runtime shows as text."""
+"""The imperfect tool calls of small models, in the stream that LiteRT-LM sends."""
 
 import json
 from contextlib import suppress
@@ -22,17 +22,24 @@ def unclosed_call(text: str) -> Json | None:
 
 @dataclass(frozen=True)
 class CallFormatter:
-    """LiteRT-LM's stream formatter, sending such a text as the call.
-
-    The runtime holds back everything after the opening tag, so the call comes as one piece.
-    """
+    """LiteRT-LM's stream formatter, which sends an unclosed call as text and a bad one as a 500."""
 
     formatter: Any
 
     def format_delta(self, text: str) -> Any:
+        # The runtime holds back everything after the opening tag, so a call comes as one piece.
         if call := unclosed_call(text):
             return self.formatter.format_tool_call_delta([{"function": call}])
         return self.formatter.format_delta(text)
+
+    def format_error(self, error: Exception) -> Any:
+        if "Failed to parse tool calls" in str(error):
+            # Arguments that are no object make a malformed call, which the model is told about.
+            call = {"function": {"name": "unreadable", "arguments": str(error)}}
+            return self.formatter.format_tool_call_delta([call]) + self.formatter.format_complete()
+        # The same request would fail in the same way, so it must not look worth a retry.
+        event = {"error": {"code": 400, "message": str(error)}}
+        return f"data: {json.dumps(event)}\n\n".encode()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.formatter, name)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from antigravity_kernel.children import DETACHED, kill_tree, tethered
 from antigravity_kernel.errors import SetupError
+from antigravity_kernel.models.providers.openai_turns import is_text
 
 # The runtime logs failures as "ERROR: [place] text" or "E0000 time thread place] text".
 _LOGGED_ERROR = re.compile(r"^E(?:RROR:|\d{4}) [^\]\n]*\] (.+)", re.MULTILINE)
@@ -25,6 +26,9 @@ class Server:
     key: str = field(repr=False)
     window: int
     sees: bool
+
+    def reads(self, media_type: str) -> bool:
+        return is_text(media_type) or (self.sees and media_type in ("image/png", "image/jpeg"))
 
 
 async def start(model: Path, backend: str, folder: Path) -> Server:
@@ -70,5 +74,5 @@ def _why_not_loaded(model: Path, backend: str, code: int, log: str) -> str:
     cause = _LOGGED_ERROR.findall(log)[:1] or log.strip().splitlines()[-1:] or [f"exit code {code}"]
     advice = "The file may be damaged or made for another device: delete it and get it again."
     if backend == "gpu":
-        advice = "This machine may have no GPU that it can use: choose the cpu back end."
+        advice = "There may be no GPU that it can use. Run `%agent set local_backend cpu`."
     return f"LiteRT-LM could not load {model} ({cause[0].strip()}). {advice}"

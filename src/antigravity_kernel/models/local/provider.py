@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 from antigravity_kernel.errors import ContextWindowError, ModelError, TransientError
 from antigravity_kernel.models.local import files, process
+from antigravity_kernel.models.providers import Http
+from antigravity_kernel.models.providers.media import Media
+from antigravity_kernel.models.providers.openai_chat import OpenAIChat
 from antigravity_kernel.models.wire import Json, OnText, Options, Reply
-
-if TYPE_CHECKING:
-    from antigravity_kernel.models.providers import Http
 
 _TOO_LONG = re.compile(r"maximum number of tokens allowed: (\d+)")
 
@@ -24,9 +24,7 @@ class LocalModel:
     address = "this machine"
     hosted = False
 
-    def __init__(
-        self, name: str, folder: Path, backend: Literal["cpu", "gpu"], http: "Http"
-    ) -> None:
+    def __init__(self, name: str, folder: Path, backend: Literal["cpu", "gpu"], http: Http) -> None:
         self.name = name
         # Fixed now, so that a relative path survives a change of the working folder.
         self._source = files.source_of(name, folder)
@@ -39,21 +37,18 @@ class LocalModel:
         self._starting = asyncio.Lock()
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
-        from antigravity_kernel.models.providers.openai_chat import OpenAIChat
-
         async with self._turn:
             server = await self._running()
             url = f"http://127.0.0.1:{server.port}/v1"
             chat = OpenAIChat(self.name, "local", url, server.key, self._http)
-            readable = _without_unreadable_media(request, server.sees)
+            # The runtime drops media in silence, and the model then makes up what they showed.
+            media = Media(self.name, server.reads)
+            readable = {**request, "contents": media.readable(request["contents"])}
             try:
                 reply = await chat.generate(readable, options, on_text)
             except BaseException as error:
                 await self._recover(server, error)
                 raise
-        if readable != request:
-            warning = f"{self.name} cannot read an attached image or file, so it was left out."
-            reply = replace(reply, warning=warning)
         # The server says "stop" for a reply that it cut short, too.
         full = reply.usage.total >= server.window - 1
         if full or 0 < options.max_output_tokens <= reply.usage.output:
@@ -102,23 +97,5 @@ class LocalModel:
     def _too_long(self, tokens: int, window: int) -> ContextWindowError:
         return ContextWindowError(
             f"The request has {tokens:,} tokens, and {self.name} holds {window:,}, its reply "
-            "included. Shorten the prompt, or start afresh with %agent reset."
+            "included. Shorten the prompt, or start afresh with `%agent reset`."
         )
-
-
-def _without_unreadable_media(request: Json, sees: bool) -> Json:
-    """The runtime drops media in silence, and the model then makes up what they showed."""
-
-    def readable(part: Json) -> Json:
-        if "parts" in (result := part.get("functionResponse", {})):
-            kept = [media for media in result["parts"] if readable(media) is media]
-            return {**part, "functionResponse": {**result, "parts": kept}}
-        media: Any = part.get("inlineData")
-        if not media or media.get("mimeType", "").startswith(
-            ("text/", "image/") if sees else "text/"
-        ):
-            return part
-        return {"text": "[An attachment that you cannot read]"}
-
-    contents = [{**turn, "parts": [*map(readable, turn["parts"])]} for turn in request["contents"]]
-    return {**request, "contents": contents}
