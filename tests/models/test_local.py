@@ -14,14 +14,14 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from real_model import real_model, require_runtime
-from stand_in_hub import StandInHub
 
 from antigravity_kernel.errors import ContextWindowError, ModelError, SetupError, TransientError
 from antigravity_kernel.models.local import LocalModel, fetch, needed
 from antigravity_kernel.models.local.calls import unclosed_call
 from antigravity_kernel.models.providers import Http, openai_chat
 from antigravity_kernel.models.wire import Options
+from real_model import real_model, require_runtime
+from stand_in_hub import StandInHub
 
 CAPITAL = "What is the capital of France?"
 STORY = "Write a long story about a dragon."

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from real_model import require_runtime
-from stand_in_hub import StandInHub
 
 from antigravity_kernel.errors import SetupError
 from antigravity_kernel.models.local import fetch, machine, needed
 from antigravity_kernel.models.local.files import GEMMA_LARGE, GEMMA_SMALL, Remote, source_of
+from real_model import require_runtime
+from stand_in_hub import StandInHub
 
 MIB = 1 << 20
 DATA = b"LITERTLM" + random.Random(0).randbytes(3 * MIB)
