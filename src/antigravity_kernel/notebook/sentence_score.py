@@ -39,7 +39,7 @@ _SHELL_WORDS = ("which", "more", "just", "all")
 _SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")
 _REVERSED_IMPORT = re.compile(r"import [^ ,]+(?:, ?\w+)*(?: as \w+)? from \S+(?: as \w+)?")
 _TERNARY = re.compile(r"^[wic]o[wicns]\?[wicns]:")
-_UNSPACED_SENTENCE = re.compile(r"^z[.?]*$|[wzincsb@]z|z[wincs@]|z[,:]z.*[.?]$")
+_UNSPACED_SENTENCE = re.compile(r"^z[.?]*$|[wzincsb@]z|z[wincs@]|z\?|z[,:]z.*[.?]$")
 _SAYS_WHAT_IS = re.compile(r"(?:\w+, )?(?i:wh(?:at|o|ere|en|y|ich)|how|this|that) is\b")
 
 
@@ -111,7 +111,7 @@ def _is_plainly_code(line: Line, asks: bool) -> bool:
         return True
     if is_assignment(line):
         # "x = 5, so what is y?" is the exception. `x = !command` is IPython's.
-        is_sentence = (shape.endswith("?") and "ww" in shape) or line.tokens[-1] == "。"
+        is_sentence = re.search(r"(?:ww.*|z)\?$", shape) or line.tokens[-1] == "。"
         return not is_sentence or bool(re.search("=[.ox]", shape))
     # The end of a string that has lost its opening quote.
     if re.search(r"x[:x]?$", shape) and line.text.rstrip(":)")[-1:] in ("'", '"') and not asks:
@@ -210,12 +210,17 @@ def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
         return 0
     punctuated = line.tokens[-1] in ("。", "？", "！")
     has_wide_mark = any(token[0] in "，、（：" for token in line.tokens)
-    if not (punctuated or has_wide_mark or _UNSPACED_SENTENCE.search(line.shape)):
+    wording = text.removeprefix("我的")  # "my ..." starts many a name
+    requests = any(part in wording for part in vocabulary.UNSPACED_REQUESTS)
+    # Clauses between ASCII commas parse as a tuple, but they are longer than names.
+    has_clauses = re.search("z[,:].|,z", line.shape) and any(
+        unspaced_length(run) >= (6 if requests else 10) and not re.search("[._]", run)
+        for run in runs
+    )
+    if not (punctuated or has_wide_mark or has_clauses or _UNSPACED_SENTENCE.search(line.shape)):
         return 0
     if line.shape == UNSPACED and _is_mistyped(text, is_defined):
         return 0
-    wording = text.removeprefix("我的")  # "my ..." starts many a name
-    requests = any(part in wording for part in vocabulary.UNSPACED_REQUESTS)
     points = min(int((unspaced_length(text) - 1) / 2), 6) + 2 * requests + 3 * punctuated
     if len(runs) == 1 and re.search("[-./_]", text):
         points -= 2
