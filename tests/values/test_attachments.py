@@ -84,6 +84,13 @@ def test_other_files_are_described_and_folders_listed(file, tmp_path):
     assert attach(tmp_path).text == "A folder of 2 items:\na.parquet\nraw/"
 
 
+def test_a_figure_that_cannot_be_drawn_says_so():
+    figure = Figure()
+    figure.suptitle(r"$\nonsense$")
+    with pytest.raises(UsageError, match="cannot be drawn"):
+        attach(figure)
+
+
 def test_limits_are_refused(file):
     path = file(b"%PDF-1.7")
     os.truncate(path, attachments.MAX_MEDIA_BYTES + 1)

@@ -14,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pydantic
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from IPython import display
@@ -143,6 +144,8 @@ def test_a_long_frame_gives_as_many_whole_rows_as_fit(make):
 
 
 def test_frames_of_other_shapes():
+    assert to_content(pl.Series([0.1, None], dtype=pl.Float32), 500).text.endswith("0.1\n<NA>")
+    assert to_content(scipy.sparse.eye(2).tocsr(), 500).text.endswith("(0, 0) 1.0, (1, 1) 1.0")
     assert "first" in to_content(pd.DataFrame(np.ones((3, 5000))), 2000).text
     assert "xxx…" in to_content(pd.DataFrame({"a": ["x" * 9000]}), 2000).text
     assert "(0, 1]" in to_content(pd.cut(pd.Series([1]), [0, 1]).value_counts(), 500).text

@@ -1,6 +1,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -83,6 +84,11 @@ def test_learnt_values_are_hidden_wherever_they_stand():
     assert secrets.restore(redacted) == text
 
 
+def test_attributes_of_objects_and_short_passwords_are_learnt():
+    secrets = knowing(settings=SimpleNamespace(password="pw12"), url="db://ada:sw0rd%21x@host")
+    assert secrets.redact("pw12 sw0rd!x apw123") == "[secret:password] [secret:ada-password] apw123"
+
+
 def test_ordinary_data_is_left_alone():
     data = {
         "key": "region",
@@ -117,7 +123,7 @@ def test_a_secret_is_hidden_in_its_escaped_forms():
     [
         ("postgresql://ada:s3cr@t!@db.example.com:5432/x", "s3cr@t!"),
         ("redis://:opensesame@localhost", "opensesame"),
-        ('password = "abc"', "abc"),
+        ('İİ Password = "Abc"', "Abc"),
         ("connect(user='a', password='two words')", "two words"),
         ('password: str = "swordfish"', "swordfish"),
         ('os.environ["OPENAI_API_KEY"] = "abcdefgh"', "abcdefgh"),

@@ -76,7 +76,7 @@ def test_the_rest_of_a_docstring_is_kept():
             Prices are in cents.
         """
 
-    assert "Prices are in cents." in Signature(f).description
+    assert Signature(f).description == "Do it.\n\nNote:\n    Prices are in cents."
 
 
 def test_binding_converts_and_does_not_call():

@@ -26,6 +26,7 @@ from antigravity_kernel.errors import UsageError
 from antigravity_kernel.values import previews
 from antigravity_kernel.values.attachments import attach
 from antigravity_kernel.values.results import to_content
+from antigravity_kernel.values.secrets import Secrets
 from antigravity_kernel.values.summaries import brief, describe, fingerprint, lookup, register
 
 SALES = {"region": ["north", "south", "north", None], "units": [1, 2, 3, 10]}
@@ -168,9 +169,10 @@ def test_no_code_of_an_object_runs_for_a_line_or_a_fingerprint():
     members = dict.fromkeys(names.split(), spy) | {"shape": property(spy)}
     for parent in (object, dict, list, str, int):
         value = type("Proxy", (parent,), members)()
-        for each in (value, [value], {"a": value}, pd.Series([0, 1]).to_frame().assign(b=[0, 0])):
+        for each in (value, [value], {"a": value}, Point(value)):
             brief(each)
             fingerprint(each)
+            Secrets().learn({"each": each})
         with pytest.raises(UsageError):
             lookup({"value": value}, "value.shape")
     assert calls == []
@@ -276,7 +278,7 @@ def test_users_register_their_own_summaries():
         ("np.zeros(100_000)", "v[54_321] = 1"),
         ("np.zeros(5_000_000)", "v[1_000_000:1_100_000] = 1"),
         ("np.ma.array([1, 2])", "v[0] = np.ma.masked"),
-        ("mixed_frame(1000)", "v.rename(columns={'float': 'x'}, inplace=True)"),
+        ("mixed_frame(1000)", "v.columns = v.columns.str.upper()"),
         ("mixed_frame(1000)", "v.index += 1"),
         *[("mixed_frame(1000)", f"v.iloc[501, {n}] = v.iloc[1, {n}]") for n in range(8)],
         ("mixed_frame(50_000)", "v['text'] += 'x'"),

@@ -11,7 +11,7 @@ from ..errors import LimitError, UsageError
 from . import kinds, media, results, summaries
 from .content import Content, Media
 from .kinds import Kind
-from .previews import counted, listed
+from .previews import counted, listed, preview
 
 MAX_STRING_CHARACTERS = 4_000_000
 MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.
@@ -40,7 +40,11 @@ def attach(value: Any) -> Content:
         case Kind.BYTES:
             return _stream("The data", io.BytesIO(value), len(value))
         case Kind.FIGURE | Kind.IMAGE:
-            picture = media.picture_of(value)
+            try:
+                picture = media.picture_of(value)
+            except (ValueError, RuntimeError, OSError) as error:
+                cause = preview(error, 300)
+                raise UsageError(f"The picture cannot be drawn: {cause}. Mend it first.") from None
             return Content(summaries.brief(value), (picture,) if picture else ())
         case Kind.OBJECT:
             return Content(summaries.describe(value))

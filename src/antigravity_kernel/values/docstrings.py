@@ -5,6 +5,15 @@ import inspect
 import re
 from typing import Any
 
+_HEADING = "(?:Args|Arguments|Parameters|Params)"
+_INDENTED = r"(?:[ \t].*\n|\n)*"
+_ARGUMENT_LISTS = re.compile(
+    rf"^{_HEADING}:\n{_INDENTED}"  # Google
+    rf"|^{_HEADING}\n-{{3,}}\n(?:(?!.*\n-{{3,}}\n).*\n)*"  # NumPy
+    rf"|^[:@](?:param|type) .*\n{_INDENTED}",  # Sphinx
+    re.MULTILINE,
+)
+
 
 def documentation(function: Any, inner: Any) -> tuple[str, dict[str, str]]:
     """The docstring without its list of arguments, and what that list says of each."""
@@ -26,12 +35,5 @@ def documentation(function: Any, inner: Any) -> tuple[str, dict[str, str]]:
         for name in entry.arg_name.split(",")
         if entry.description
     }
-    if not notes:
-        return text, {}
-    parts = [(parsed.description or "").strip()]
-    parts += [
-        f"{entry.args[0].capitalize()}: {entry.description}"
-        for entry in parsed.meta
-        if entry.description and entry not in parsed.params
-    ]
-    return "\n".join(filter(None, parts)), notes
+    # The parser drops sections that it does not know, so the rest is kept as it was written.
+    return (_ARGUMENT_LISTS.sub("", text + "\n").strip() if notes else text), notes

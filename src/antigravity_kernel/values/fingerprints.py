@@ -81,7 +81,9 @@ class _Reader:
             self.note(total)
             items = [items[position] for position in spread(total, SAMPLE)]
         self.items -= len(items)
-        if _FLAT.issuperset(map(type, items)) and sum(map(length_hint, items)) <= WHOLE_BYTES:
+        classes = set(map(type, items))
+        size: Any = len if classes == {str} else length_hint
+        if classes <= _NUMBERS or (classes <= _FLAT and sum(map(size, items)) <= WHOLE_BYTES):
             self.note(items)
             return
         self.note(total)

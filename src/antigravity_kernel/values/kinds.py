@@ -180,13 +180,16 @@ def is_users_class(cls: type) -> bool:
     return type(file) is not str or not (file.startswith(_INSTALLED) or "-packages" in file)
 
 
+def instance_dict(value: object) -> Any:
+    descriptor = class_attribute(type(value), "__dict__")
+    is_plain = type(descriptor) in (GetSetDescriptorType, MemberDescriptorType)
+    return descriptor.__get__(value) if is_plain else {}
+
+
 def attributes(value: object) -> dict[str, Any]:
     """What an instance holds in its `__dict__` and its slots."""
     cls = type(value)
-    found: dict[str, Any] = {}
-    descriptor = class_attribute(cls, "__dict__")
-    if type(descriptor) in (GetSetDescriptorType, MemberDescriptorType):
-        found.update(descriptor.__get__(value))
+    found = dict(instance_dict(value))
     if class_attribute(cls, "__slots__") is not MISSING:
         for name, member in class_members(cls).items():
             if type(member) is MemberDescriptorType and not name.startswith("__"):
@@ -204,6 +207,8 @@ def public_attributes(value: object) -> dict[str, Any]:
     for table in ("__dataclass_fields__", "__pydantic_fields__"):
         if type(fields := class_attribute(cls, table)) is dict:
             hidden |= {name for name, field in fields.items() if not field.repr}
+    if (fields := class_attribute(cls, "__attrs_attrs__")) is not MISSING:
+        hidden |= {field.name for field in fields if not field.repr}
     return {
         name: item
         for name, item in attributes(value).items()

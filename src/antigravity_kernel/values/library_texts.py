@@ -93,6 +93,17 @@ def _facts(size: int, numbers: Any, mean: Any) -> list[str]:
     return facts
 
 
+def sparse_summary(matrix: Any, limit: int) -> str:
+    if not 0 < matrix.nnz <= EXACT_ELEMENTS:
+        return array_title(matrix)
+    stored = matrix.tocoo()
+    entries = (
+        f"({row}, {column}) {number}"
+        for row, column, number in zip(stored.row, stored.col, stored.data, strict=True)
+    )
+    return f"{array_title(matrix)}\n{listed(entries, stored.nnz, limit - 100)}"
+
+
 def network_title(network: Any) -> str:
     count = sum(
         parameter.numel() for parameter in sys.modules["torch"].nn.Module.parameters(network)

@@ -102,7 +102,8 @@ def _preview(value: Any, limit: int, depth: int) -> str:
             return "…"
         case Kind.ERROR:
             arguments = BaseException.__dict__["args"].__get__(value)
-            return f"{kinds.type_name(value)}({_inside([('', item) for item in arguments], limit, depth)})"
+            inside = _inside([("", item) for item in arguments], limit, depth)
+            return f"{kinds.type_name(value)}({inside})"
         case Kind.SEQUENCE | Kind.SET | Kind.MAPPING:
             return _container(value, kind, limit, depth)
         case Kind.RECORD:

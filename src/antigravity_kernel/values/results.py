@@ -86,6 +86,11 @@ class _Writer:
                 return json.dumps(value, ensure_ascii=False)
             case Kind.ESTIMATOR | Kind.NETWORK | Kind.LAZY | Kind.CLASS | Kind.FUNCTION:
                 return summaries.describe(value, limit)
+            case Kind.SPARSE:
+                self.whole = False
+                return library_texts.sparse_summary(value, limit)
+            case Kind.OBJECT if kinds.type_name(value) == "pandas.Styler":
+                return self.table(value.data, limit)
             case Kind.FIGURE | Kind.IMAGE:
                 return self.picture(value)
             case Kind.BYTES:

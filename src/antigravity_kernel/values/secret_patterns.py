@@ -43,7 +43,7 @@ _QUESTIONS = _words("is has use needs require requires show hide ask num n max m
 _DUMMIES = _words(
     "password passwd secret token none null true false empty changeme example required optional "
     "string object number integer boolean array default unknown redacted hidden secretstr str "
-    "system assistant function python"
+    "system assistant function python ollama lm-studio not-needed unused placeholder"
 )
 
 
@@ -145,7 +145,7 @@ _URL = re.compile(r"://([^\s:/\"'<>]{0,100}+):(?!\d+[/?,])([^\s/\"<>]{1,200})@(?
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>(?:{_KEYWORD})[\w-]{{0,24}}+)(?:\\?["'])?\]?(?::[ ]?str)?
     (?P<sign>[ \t]{{0,40}}+(?:=>|:=|=(?!=)|:)[ \t]{{0,40}}+)""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+    re.VERBOSE | re.ASCII,
 )
 _QUOTED = re.compile(r"""[rb]?(\\?["'])((?:(?!\1)(?:\\.|[^\n\\]))++)""")
 # Enough of a value to judge it by. The rest is read only if it is a secret.
@@ -175,7 +175,8 @@ def search(text: str) -> Iterator[Found]:
             yield Found(*match.span(1), "authorization")
     yield from url_passwords(text)
     done = 0
-    for match in _ASSIGNMENT.finditer(text):
+    # Faster than IGNORECASE. Only İ would change the length, and with it every position.
+    for match in _ASSIGNMENT.finditer(text.replace("İ", "I").lower()):
         if match.start() >= done and (found := _assigned(text, match)):
             done = found.end
             yield found
@@ -197,7 +198,7 @@ def _assigned(text: str, match: re.Match[str]) -> Found | None:
     before = text[max(0, match.start() - 80) : match.start()]
     prefix = _NAME_BACKWARDS.match(before[::-1])
     cut = len(before) - (prefix.end() if prefix else 0)
-    name = before[cut:] + match["name"]
+    name = before[cut:] + text[match.start() : match.end("name")]
     # `PWD=` is the working folder in an environment, and a password in an ODBC string.
     claim = Claim.PASSWORD if name == "PWD" and before.endswith(";") else claim_of(name)
     if claim is None:

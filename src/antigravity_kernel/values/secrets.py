@@ -10,13 +10,16 @@ from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote
 
+from . import kinds
 from . import secret_patterns as patterns
+from .kinds import Kind
 from .secret_patterns import Claim, Found
 
 MAX_SECRET_CHARACTERS = 20_000
 MAX_DICT_ENTRIES = 200
 # Each known value costs one scan of every text, so a file full of passwords must not add them all.
 MAX_LEARNT_FROM_TEXT = 100
+MIN_SECRET = 4
 MIN_FRAGMENT = 6
 
 _PLACEHOLDER = re.compile(r"\[secret:[A-Za-z0-9_:-]{1,80}\]")
@@ -47,14 +50,14 @@ class Secrets:
         self._uses: Counter[str] = Counter()
 
     def learn(self, mapping: Mapping[str, Any]) -> None:
-        """Remember the secrets in an environment or a namespace, and in its dictionaries."""
+        """Remember the secrets in an environment or a namespace, and one level below."""
         found: set[tuple[str, str]] = set()
         for name, value in list(mapping.items()):
             if type(value) is str:
                 if _may_hold_secret(name, value):
                     found.add((name, value))
-            elif type(value) is dict:
-                for key, inner in list(islice(value.items(), MAX_DICT_ENTRIES)):
+            elif entries := _entries(value):
+                for key, inner in entries:
                     if type(inner) is str and _may_hold_secret(key, inner):
                         found.add((key, inner))
         with self._lock:
@@ -133,7 +136,7 @@ class Secrets:
 
     def _replace(self, text: str) -> str:
         """One pass. The very same object comes back if there was nothing to hide."""
-        if len(text) < MIN_FRAGMENT:
+        if len(text) < MIN_SECRET:
             return text
         found = list(patterns.search(text))
         for start, end, label in found:
@@ -154,6 +157,20 @@ class Secrets:
         return "".join(pieces) + text[done:] if pieces else text
 
 
+def _entries(value: Any) -> list[tuple[Any, Any]]:
+    """The first entries of a dictionary, or attributes of an object such as a client."""
+    cls = type(value)
+    if cls is int or cls is float or cls is list:
+        return []
+    if not issubclass(cls, dict):
+        if kinds.kind_of(value) not in (Kind.RECORD, Kind.OBJECT):
+            return []
+        value = kinds.instance_dict(value)
+    return (
+        list(islice(dict.items(value), MAX_DICT_ENTRIES)) if issubclass(type(value), dict) else []
+    )
+
+
 def _may_hold_secret(name: object, value: str) -> bool:
     return (
         type(name) is str
@@ -164,7 +181,9 @@ def _may_hold_secret(name: object, value: str) -> bool:
 
 def _is_distinctive(value: str) -> bool:
     """Whether a value can be hidden everywhere. `test` and `1234` are ordinary data too."""
-    return len(value.strip()) >= MIN_FRAGMENT
+    value = value.strip()
+    is_plain = value.isalpha() or value.replace(".", "").isdigit()
+    return len(value) >= (MIN_FRAGMENT if is_plain else MIN_SECRET)
 
 
 def _positions(text: str, part: str) -> Iterator[int]:
@@ -176,13 +195,15 @@ def _positions(text: str, part: str) -> Iterator[int]:
 
 def _occurrences(text: str, value: str, name: str) -> Iterator[Found]:
     """Where a known value stands, whole or as the piece that a cut left."""
-    is_wordlike = value.isalpha() or value.isdigit()
+    is_wordlike = value.isalpha() or value.isdigit() or len(value) < MIN_FRAGMENT
     for start in _positions(text, value):
         end = start + len(value)
         around = text[max(0, start - 1) : start] + text[end : end + 1]
         inside_word = re.search("[A-Za-z0-9]", around) and text[max(0, start - 2) : start] != "\\n"
         if not (is_wordlike and len(value) < 16 and inside_word):
             yield Found(start, end, name)
+    if len(value) <= MIN_FRAGMENT:
+        return
     done = 0
     for start in _positions(text, value[:MIN_FRAGMENT]):
         if start >= done:

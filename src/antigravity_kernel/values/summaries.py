@@ -111,6 +111,8 @@ def _describe(value: Any, limit: int) -> str:
             return table_texts.profile(table_of(value), limit)
         case Kind.ARRAY | Kind.TENSOR:
             return library_texts.array_summary(value, limit)
+        case Kind.SPARSE:
+            return library_texts.sparse_summary(value, limit)
         case Kind.NETWORK:
             return library_texts.network_summary(value, limit)
         case Kind.ESTIMATOR:

@@ -131,7 +131,8 @@ def _rows(table: Table, limit: int, wanted: int, cell_limit: int) -> str:
     for start in range(0, wanted, _BATCH):
         batch = [table.cells(column, start, min(start + _BATCH, wanted)) for column in columns]
         for row in zip(*batch, strict=True):
-            line = ",".join(_field(cell, cell_limit) for cell in row)
+            # A lone missing value would make an empty line, which reads as no row at all.
+            line = ",".join(_field(cell, cell_limit) for cell in row) or "<NA>"
             room -= len(line) + 1
             if room < 0:
                 break

@@ -168,7 +168,10 @@ class _Polars(Table):
         return column if len(column) <= count else column.gather(list(spread(len(column), count)))
 
     def cells(self, column: Any, start: int, stop: int) -> list[Any]:
-        return list(column[start:stop].to_list())
+        part = column[start:stop]
+        if str(part.dtype) == "Float32":
+            part = part.cast(str).cast(float)
+        return list(part.to_list())
 
     def missing(self, column: Any) -> int:
         return int(column.null_count())
