@@ -1,4 +1,8 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from kernels import Kernel, environment
+from scripted import ScriptedModel
 
 settings.register_profile(
     "quick",
@@ -9,3 +13,38 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The notebook's folder."""
+    path = tmp_path / "my analysis é"
+    path.mkdir()
+    return path
+
+
+@pytest.fixture
+def start(tmp_path, folder, model):
+    """Starts real kernels that talk to the scripted model. Keywords in capitals are variables."""
+    started = []
+
+    def start(service="gemini", folder=folder, **options):
+        extra = {name: options.pop(name) for name in list(options) if name.isupper()}
+        env = environment(tmp_path / "home", model.env(service), extra)
+        started.append(Kernel(folder, env, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
+
+
+@pytest.fixture
+def nb(start):
+    return start()

@@ -1,5 +1,7 @@
 """The one exception tree. Every message says what happened and what to do next."""
 
+from collections.abc import Iterable
+
 
 class AgentError(Exception):
     """Anything that this package raises."""
@@ -75,3 +77,19 @@ class HookError(AgentError):
 
 class StoreError(AgentError):
     """Saved conversations or recordings cannot be read or written."""
+
+
+class StoppedError(AgentError):
+    """The turn was cancelled before it gave the value that was asked for."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a mistyped name, with the nearest one and the valid choices."""
+    import difflib
+
+    choices = list(known)
+    near = difflib.get_close_matches(name[:100], choices, n=1)
+    guess = f" Did you mean {near[0]!r}?" if near else ""
+    listed = ", ".join(choices[:40]) + (", …" if len(choices) > 40 else "")
+    rest = f" Choose from: {listed}." if choices else " There are none yet."
+    return UsageError(f"There is no {kind} {name[:100]!r}.{guess}{rest}")

@@ -51,3 +51,22 @@ class Host(Protocol):
 
     async def call(self, function: Callable[[], Any]) -> Any:
         """Run the user's code where it belongs, and await its result if that is awaitable."""
+
+
+class Forwarding:
+    """A host that passes everything on to another. Subclasses change a part."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def show(self, event: Event) -> None:
+        self._host.show(event)
+
+    async def approve(self, approval: Approval) -> Decision | None:
+        return await self._host.approve(approval)
+
+    async def ask(self, questions: list[Question]) -> Answers | None:
+        return await self._host.ask(questions)
+
+    async def call(self, function: Callable[[], Any]) -> Any:
+        return await self._host.call(function)

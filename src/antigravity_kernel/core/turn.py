@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..errors import AgentError
 from ..models.wire import Usage
 from .events import Event, Item, Nested, Retracted, Spent, Text, Thought, ToolCall, Waiting
 
@@ -22,6 +23,7 @@ class Turn:
     seconds: float = 0.0
     replayed: str = ""  # the recording's date, if every reply came from one
     value: Any = field(default=None, compare=False)  # the typed result, if one was asked for
+    exception: AgentError | None = field(default=None, compare=False)  # behind `error`
 
     @property
     def text(self) -> str:

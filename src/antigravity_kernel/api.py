@@ -1,0 +1,290 @@
+"""`agent` and `@tool`: the Python face of the notebook's one agent."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from .core.prompt import expected
+from .errors import UsageError, unknown
+from .notebook.presence import presence, running_shell
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from .core.hooks import Hooks
+    from .core.policy import Predicate
+    from .core.turn import Turn
+    from .models.wire import Json, Usage
+    from .notebook.quiet import Asker
+    from .notebook.stream import Stream
+    from .settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+Tools = Sequence[Callable[..., Any] | str]
+
+
+class ToolSet:
+    """`agent.tools`: iterate for the names that the model is offered."""
+
+    def add(
+        self,
+        function: F,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        schema: "Json | None" = None,
+        confirm: bool = False,
+    ) -> F:
+        """Make a function a tool. `schema` replaces the JSON Schema taken from its signature."""
+        from .core.functions import FunctionTool
+
+        options: dict[str, Any] = {"name": name, "description": description, "schema": schema}
+        presence.home.agent.add_function(FunctionTool(function, confirm=confirm, **options))
+        return function
+
+    def remove(self, function: Callable[..., Any] | str) -> None:
+        """Remove one of your tools, by function or by name."""
+        functions = presence.home.agent.functions
+        for name, each in functions.items():
+            if function in (name, getattr(each, "function", None)):
+                del functions[name]
+                return
+        raise unknown("tool of yours", getattr(function, "__name__", str(function)), functions)
+
+    def disable(self, *names: str) -> None:
+        """Stop offering these tools to the model."""
+        core = presence.home.agent
+        off = [*core.settings.disabled_tools, *(core.tool(name).name for name in names)]
+        core.settings.update({"disabled_tools": dict.fromkeys(off)})
+
+    def enable(self, *names: str) -> None:
+        """Offer these tools again."""
+        core = presence.home.agent
+        on = {*names, *(core.tool(name).name for name in names)}
+        core.settings.update(
+            {"disabled_tools": [n for n in core.settings.disabled_tools if n not in on]}
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        core = presence.home.agent
+        return (
+            name for name, each in core.tools().items() if not core.why_off(each, core.settings)
+        )
+
+    def __repr__(self) -> str:
+        return f"<tools: {', '.join(self)}>"
+
+
+class NotebookAgent:
+    """The agent. `chat` joins the notebook's conversation; `ask` and `map` stand alone."""
+
+    __slots__ = ()  # so that a mistyped `agent.model = ...` is an error
+    tools = ToolSet()
+
+    def chat(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
+        """Do what a prompt cell does, and return the turn. With `returns`, read `turn.value`."""
+        return presence.chat.stream(_text(prompt), objects, expected(returns)).wait()
+
+    async def chat_async(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
+        """`chat`, to be awaited."""
+        return await presence.chat.stream(_text(prompt), objects, expected(returns)).wait_async()
+
+    def stream(self, prompt: str, *objects: object, returns: Any = None) -> "Stream":
+        """`chat` without the drawing: iterate over the events with `for` or `async for`."""
+        from .notebook.quiet import QuietView
+
+        view = QuietView(presence.shell)
+        return presence.chat.stream(_text(prompt), objects, expected(returns), view=view)
+
+    def ask(
+        self,
+        prompt: str,
+        *objects: object,
+        returns: Any = str,
+        tools: Tools = (),
+        instructions: str = "",
+        **settings: object,
+    ) -> Any:
+        """One question, with only what is given here. Other keywords are settings for this call."""
+        asker = _asker(returns, tools, instructions, settings)
+        with asker.one(_text(prompt), objects) as errand:
+            errand.wait()
+        return asker.value(errand)
+
+    async def ask_async(
+        self,
+        prompt: str,
+        *objects: object,
+        returns: Any = str,
+        tools: Tools = (),
+        instructions: str = "",
+        **settings: object,
+    ) -> Any:
+        """`ask`, to be awaited. Many can run at once."""
+        asker = _asker(returns, tools, instructions, settings)
+        with asker.one(_text(prompt), objects) as errand:
+            await errand.wait_async()
+        return asker.value(errand)
+
+    def map(
+        self,
+        template: str,
+        items: Any,
+        *,
+        returns: Any = str,
+        tools: Tools = (),
+        instructions: str = "",
+        **settings: object,
+    ) -> Any:
+        """`ask` about each item of a list or Series (`{}`), or each row of a frame (`{column}`)."""
+        return _asker(returns, tools, instructions, settings).many(_text(template), items)
+
+    def cancel(self) -> None:
+        """Stop whatever the agent is doing. Any thread may call this."""
+        for errand in list(presence.home.errands):
+            errand.cancel()
+
+    def allow(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
+        """Let a tool run unasked: always, for a matching command, path or host, or `when(call)`."""
+        presence.home.agent.add_rule("allow", tool, pattern, when)
+
+    def confirm(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
+        """Ask before a tool runs."""
+        presence.home.agent.add_rule("confirm", tool, pattern, when)
+
+    def deny(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
+        """Refuse a tool's calls."""
+        presence.home.agent.add_rule("deny", tool, pattern, when)
+
+    def add_folder(self, folder: str | os.PathLike[str]) -> "Path":
+        """Open another folder to the file tools."""
+        path = presence.home.agent.workspace.add(folder)
+        presence.home.prepare()
+        return path
+
+    def budget(self, **limits: int | None) -> None:
+        """Limit model_calls, tool_calls or input_, output_ or total_tokens from now on."""
+        presence.home.agent.budget.set(**limits)
+
+    def on(self, event: str) -> Callable[[F], F]:
+        """Decorate a function to run it at a point in each turn, such as "pre_tool"."""
+        from .core.hooks import EVENTS
+
+        if not isinstance(event, str) or event not in EVENTS:
+            raise unknown("hook", getattr(event, "__name__", str(event)), EVENTS)
+
+        def register(function: F) -> F:
+            self.hooks.add(event, function)
+            return function
+
+        return register
+
+    def subagent(
+        self,
+        name: str,
+        *,
+        instructions: str = "",
+        description: str = "",
+        tools: Tools | None = None,
+        model: str = "",
+    ) -> None:
+        """Name a subagent that the agent can delegate to. By default it has the agent's tools."""
+        from .core.subagents import Subagent
+        from .notebook.quiet import as_tool
+
+        home = presence.home
+        known = home.agent.functions.values()
+        chosen = [(given, as_tool(home, given)) for given in tools or ()]
+        # The agent's own tools go by name, so that they follow a redefinition.
+        kept = tuple(t.name if isinstance(given, str) or t in known else t for given, t in chosen)
+        subagent = Subagent(name, description, instructions, None if tools is None else kept, model)
+        home.agent.subagents[name] = subagent
+
+    def summary(self, kind: type) -> Callable[[F], F]:
+        """Decorate a function that describes objects of this class to the model."""
+        from .values.summaries import register
+
+        def decorate(function: F) -> F:
+            register(kind, function)
+            return function
+
+        return decorate
+
+    def reset(self) -> None:
+        """Start an empty conversation. The old one stays in `%agent sessions`."""
+        presence.chat.timeline.reset()
+
+    @property
+    def settings(self) -> "Settings":
+        """Read or assign any setting: `agent.settings.thinking = "high"`."""
+        return presence.home.agent.settings
+
+    @property
+    def hooks(self) -> "Hooks":
+        """`agent.hooks.remove(function)` removes one."""
+        return presence.home.agent.hooks
+
+    @property
+    def history(self) -> "list[Turn]":
+        """The turns that the conversation keeps, oldest first."""
+        return [entry.turn for entry in presence.chat.timeline.journal.path()]
+
+    @property
+    def last(self) -> "Turn | None":
+        """The latest turn."""
+        return presence.chat.last or next(reversed(self.history), None)
+
+    @property
+    def conversation_id(self) -> str:
+        """The id under which `%agent sessions` lists this conversation."""
+        return presence.chat.timeline.journal.id
+
+    @property
+    def usage(self) -> "Usage":
+        """The tokens that this process has spent."""
+        from .models.wire import Usage
+
+        return sum(list(presence.home.agent.usage.values()), Usage())
+
+    def __repr__(self) -> str:
+        return "<Antigravity agent: see %agent help>"
+
+
+def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
+    from .notebook.quiet import Asker, brief_for
+
+    brief = brief_for(presence.home, tools, instructions, settings)
+    return Asker(presence.home, presence.shell, presence.page, brief, expected(returns))
+
+
+def _text(prompt: object) -> str:
+    if not isinstance(prompt, str):
+        raise UsageError(
+            f"The prompt must be text, not {type(prompt).__name__}. Pass objects after it."
+        )
+    return prompt
+
+
+@overload
+def tool(function: F, /) -> F: ...
+@overload
+def tool(
+    *,
+    name: str | None = ...,
+    description: str | None = ...,
+    schema: "Json | None" = ...,
+    confirm: bool = ...,
+) -> Callable[[F], F]: ...
+def tool(function: Any = None, /, **options: Any) -> Any:
+    """Make a function a tool, and leave it as it is. With `confirm=True` each call asks first."""
+    if function is None:
+        return lambda function: agent.tools.add(function, **options)
+    return agent.tools.add(function, **options)
+
+
+agent = NotebookAgent()
+
+if shell := running_shell():
+    from .magics import load
+
+    load(shell)

@@ -1,0 +1,132 @@
+"""Commands that show what the agent is, what it sent and what it spent."""
+
+import logging
+
+from ..core.agent import is_light
+from ..core.tools import as_json
+from ..errors import AgentError
+from ..models.wire import Json, Usage
+from ..notebook.display import show_note, show_table
+from ..notebook.presence import presence
+from ..settings import SETTINGS
+from .declaration import COMMANDS, command, first
+
+_COLUMNS = ("input", "cached", "output", "thoughts")
+
+
+@command("status")
+def status() -> None:
+    """Show the model, the conversation, the workspace and the policy."""
+    home, journal = presence.home, presence.chat.timeline.journal
+    agent, settings = home.agent, home.agent.settings
+    try:
+        server = home.runtime.services.provider(settings.model, settings).address
+    except AgentError as error:
+        server = str(error)
+    offered = [tool for tool in agent.tools().values() if not agent.why_off(tool, settings)]
+    rules = [rule for rule in agent.policy.rules() if not rule.preset]
+    rows = {
+        "model": settings.model + ", in lightweight mode" * is_light(settings),
+        "server": server,
+        "conversation": f"{journal.id}, {len(journal.path())} turns"
+        + ", not saved" * (not journal.folder),
+        "workspace": ", ".join(map(str, agent.workspace.folders)),
+        "policy": f"{settings.policy}, {len(rules)} rules",
+        "tools": f"{len(offered)}, of which {len(agent.functions)} are yours",
+        "replay": settings.replay,
+        "harness": "running"
+        if home.conversation.session.running
+        else "starts with the next prompt",
+        "tokens": f"{sum(usage.total for usage in agent.usage.values()):,} in this kernel",
+    }
+    show_table("Antigravity", list(rows.items()))
+
+
+@command("context", "[all | full | names | off]", first("all", *SETTINGS["context"].choices))
+def context(word: str = "") -> None:
+    """Show the last prompt as it was sent, or `all` of the last request. The rest set how much a
+    prompt tells of the notebook."""
+    agent = presence.home.agent
+    if word not in ("", "all"):
+        agent.settings.update({"context": word})
+        return show_note(f"Context is {agent.settings.context}.")
+    if agent.last_request is None:
+        return show_note("Nothing has been sent from this kernel.")
+    destination, request = agent.last_request
+    contents = request["contents"]
+    prompts = [
+        n
+        for n, each in enumerate(contents)
+        if each["role"] == "user" and "functionResponse" not in each["parts"][0]
+    ]
+    start = 0 if word else prompts[-1]
+    rows = [(each["role"], _part(part)) for each in contents[start:] for part in each["parts"]]
+    if word:
+        system = request.get("systemInstruction", {}).get("parts", ())
+        rows = [
+            *(("system", _part(part)) for part in system),
+            ("tools", as_json(request.get("tools", []))),
+            *rows,
+        ]
+    else:
+        rows.append(
+            (
+                "also",
+                f"The instructions, the tools and {start} earlier messages: %agent context all",
+            )
+        )
+    show_table(f"Sent to {destination}", [row for row in rows if row[1]])
+
+
+def _part(part: Json) -> str:
+    if media := part.get("inlineData"):
+        return f"[{media['mimeType']}, {len(media['data']) * 3 // 4:,} bytes]"
+    tool = part.get("functionCall") or part.get("functionResponse")
+    return as_json(tool) if tool else str(part.get("text", ""))
+
+
+@command("usage")
+def usage() -> None:
+    """Show the tokens spent, by turn, model, subagent and modality."""
+    agent, path = presence.home.agent, presence.chat.timeline.journal.path()
+    rows = [
+        (
+            str(number),
+            " ".join(entry.turn.prompt[:200].split())[:40],
+            str(len(entry.turn.spent)),
+            *_counts(entry.turn.usage),
+        )
+        for number, entry in enumerate(path, 1)
+    ]
+    show_table("This conversation", rows, ("turn", "prompt", "calls", *_COLUMNS))
+    rows = [
+        (model, name or "main", str(agent.calls[model, name]), *_counts(spent))
+        for (model, name), spent in agent.usage.items()
+    ]
+    total = sum(agent.usage.values(), Usage())
+    rows.append(("all", "", str(agent.calls.total()), *_counts(total)))
+    show_table(
+        "This kernel, with ask, map and set-aside turns",
+        rows,
+        ("model", "agent", "calls", *_COLUMNS),
+    )
+    if total.modalities:
+        show_table(
+            "By modality", [(kind.lower(), f"{n:,}") for kind, n in total.modalities.items()]
+        )
+
+
+def _counts(usage: Usage) -> list[str]:
+    return [f"{getattr(usage, column):,}" for column in _COLUMNS]
+
+
+@command("log", "[debug | info]", first("debug", "info"))
+def log(level: str = "") -> None:
+    """Show the recent log, or set how much is logged."""
+    if level not in ("", "debug", "info"):
+        raise COMMANDS["log"].misuse()
+    if level:
+        logging.getLogger("antigravity_kernel").setLevel(level.upper())
+        return show_note(f"Logging at the level {level}.")
+    home = presence.home
+    show_table("Log", [(home.agent.secrets.redact(line),) for line in list(home.log.lines)])

@@ -1,0 +1,118 @@
+"""Commands that choose the model, the instructions and the other settings."""
+
+import re
+
+from ..core.instructions import rule_files
+from ..errors import SetupError
+from ..notebook.display import show_note, show_table
+from ..notebook.presence import presence
+from ..settings import DEFAULT_MODEL, SETTINGS, Settings, declared
+from .declaration import COMMANDS, command, first
+
+
+def _setting_words(words: list[str]) -> list[str]:
+    if not words:
+        return list(SETTINGS)
+    return list(SETTINGS[words[0]].choices) if words[0] in SETTINGS and len(words) == 1 else []
+
+
+@command("set", "[NAME [VALUE]]", _setting_words, raw=True)
+def set_setting(line: str) -> None:
+    """Show the settings, or change one."""
+    agent = presence.home.agent
+    name, value = [*re.split(r"\s*=\s*|\s+", line, maxsplit=1), ""][:2]
+    if value:
+        agent.settings.update({name: _unquoted(value)})
+    names = [declared(name).name] if name else list(SETTINGS)
+    agent.learn_secrets()
+    rows = [
+        (
+            each,
+            agent.secrets.redact(_shown(getattr(agent.settings, each))),
+            agent.settings.origin(each),
+            SETTINGS[each].help,
+        )
+        for each in names
+    ]
+    if value:
+        show_note(f"{name} is {rows[0][1] or 'empty'}.")
+    else:
+        show_table("Settings", rows, ("name", "value", "from", "meaning"))
+
+
+@command("unset", "NAME", first(*SETTINGS))
+def unset(name: str) -> None:
+    """Return a setting to its configured or default value."""
+    presence.home.agent.settings.unset(name)
+    set_setting(name)
+
+
+@command("model", "[NAME]", first(DEFAULT_MODEL, "openai:", "local"))
+def model(*name: str) -> None:
+    """Show or change the model. The conversation goes on."""
+    home = presence.home
+    settings, problem = home.agent.settings, ""
+    trial = Settings(settings)
+    trial.update({"model": " ".join(name)} if name else {})
+    try:
+        home.runtime.services.provider(trial.model, trial)  # refuses a malformed name
+    except SetupError as error:
+        problem = f" {error}"
+    settings.update({"model": trial.model} if name else {})
+    show_note(f"The model is {settings.model}.{problem}")
+
+
+@command("models")
+def models() -> None:
+    """List the models that the present service offers."""
+    home = presence.home
+    provider = home.runtime.services.provider(home.agent.settings.model, home.agent.settings)
+
+    async def names() -> list[tuple[str]]:
+        return [(name,) async for name in provider.models()]
+
+    show_table(f"Models at {provider.address}", home.background.wait(names()))
+
+
+@command(
+    "instructions", "[TEXT | --replace TEXT | --clear]", first("--replace", "--clear"), raw=True
+)
+def instructions(line: str) -> None:
+    """Show the instructions, add a line to them, replace the built-in ones, or clear yours."""
+    agent = presence.home.agent
+    settings = agent.settings
+    option, _, text = line.partition(" ")
+    if line == "--clear":
+        settings.update({"instructions": "", "system_prompt": ""})
+    elif option == "--replace" and text.strip():
+        settings.update({"system_prompt": _unquoted(text.strip())})
+    elif line.startswith("--"):
+        raise COMMANDS["instructions"].misuse()
+    elif line:  # a line that is there already is not added again when its cell runs again
+        lines = dict.fromkeys([*settings.instructions.splitlines(), _unquoted(line)])
+        settings.update({"instructions": "\n".join(lines)})
+    rows = [("base", settings.system_prompt or "the built-in instructions")]
+    rows += [
+        (name, f"{len(text):,} characters") for name, text in rule_files(agent.workspace).items()
+    ]
+    show_table(
+        "Instructions", rows + [("added", each) for each in settings.instructions.splitlines()]
+    )
+
+
+def _unquoted(text: str) -> str:
+    quoted = (
+        len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]
+    )
+    return text[1:-1] if quoted else text
+
+
+def _shown(value: object) -> str:
+    match value:
+        case bool():
+            return "on" if value else "off"
+        case tuple() | dict():
+            return ", ".join(value)  # of a dictionary only the names, as its values may be secret
+        case float():
+            return f"{value:g}"
+    return str(value)

@@ -1,0 +1,178 @@
+"""What an agent is, apart from any conversation: its settings, tools, policy and hooks."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import LimitError, UsageError, unknown
+from ..harness.frames import Launch
+from ..models.budget import Budget
+from ..models.service import KEY_VARIABLES, is_gemini, is_local
+from ..models.wire import Json, Usage
+from ..settings import Settings
+from ..values.secrets import is_secret_name
+from .builtins import HARNESS_TOOLS, SDK_NAMES
+from .events import Notice
+from .hooks import Hooks
+from .instructions import system_prompt
+from .policy import Policy, Rule, Verdict
+from .questions import AskQuestion
+from .replay import Grants
+from .results import SET_RESULT
+from .runtime import Runtime
+from .subagents import Delegate, Subagent
+from .tools import Tool
+from .workspace import Workspace
+
+MAX_TOOLS = 500  # Gemini takes 512
+# What a small model can handle, beside the tools that the user added.
+_LIGHT_TOOLS = {"run_python"}
+
+
+class Extension:
+    """A source of tools and instructions, such as MCP servers or skills."""
+
+    async def refresh(self, show: Callable[[Notice], None]) -> None:
+        """Get ready for a turn. Report a failure through `show`, and go on without."""
+
+    def tools(self) -> Iterable[Tool]:
+        return ()
+
+    def instructions(self) -> str:
+        return ""
+
+    async def close(self) -> None:
+        """End whatever was started."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What one turn works with. Changes made while it runs wait for the next."""
+
+    settings: Settings
+    system: str
+    tools: Mapping[str, Tool]
+    name: str = ""  # of a subagent
+    light: bool = False
+
+
+class Agent:
+    def __init__(self, runtime: Runtime, folder: Path, settings: Settings) -> None:
+        self.runtime = runtime
+        self.settings = settings
+        self.secrets = runtime.secrets
+        self.workspace = Workspace(folder, runtime.closed)
+        self.recordings = runtime.recordings(self.workspace.root)
+        self.policy = Policy(settings)
+        self.hooks = Hooks()
+        self.budget = Budget()
+        self.grants = Grants()
+        self.functions: dict[str, Tool] = {}
+        self.subagents: dict[str, Subagent] = {}
+        self.extensions: list[Extension] = []
+        # Given by the place that the agent lives in.
+        self.place_tools: list[Tool] = []
+        self.place_instructions = ""
+        self.namespace: Mapping[str, Any] = {}
+        # What this process has spent and sent.
+        self.usage: dict[tuple[str, str], Usage] = {}  # by model and subagent
+        self.calls: Counter[tuple[str, str]] = Counter()
+        self.last_request: tuple[str, Json] | None = None
+
+    def tools(self) -> dict[str, Tool]:
+        """Every tool, on or off. Those that change least come first, for the prompt cache."""
+        ours = [*HARNESS_TOOLS, AskQuestion(), *self.place_tools, Delegate(self.subagents)]
+        added = [tool for extension in self.extensions for tool in extension.tools()]
+        found: dict[str, Tool] = {}
+        for tool in (*ours, *added, *(tool for _, tool in sorted(self.functions.items()))):
+            found.setdefault(tool.name, tool)
+        return found
+
+    def tool(self, name: str) -> Tool:
+        tools = self.tools()
+        if found := tools.get(SDK_NAMES.get(name, name)):
+            return found
+        raise unknown("tool", name, tools)
+
+    def add_function(self, tool: Tool) -> None:
+        if tool.name not in self.functions:
+            if tool.name in {*self.tools(), *SDK_NAMES, SET_RESULT}:
+                raise UsageError(
+                    f"{tool.name} is the name of a built-in tool. Rename the function, or use "
+                    f'@tool(name="my_{tool.name}").'
+                )
+            if len(self.functions) >= MAX_TOOLS:
+                raise LimitError(f"The limit is {MAX_TOOLS} tools. Remove some first.")
+        self.functions[tool.name] = tool
+
+    def add_rule(
+        self,
+        decision: Verdict,
+        tool: str,
+        pattern: str = "",
+        when: Callable[..., Any] | None = None,
+    ) -> Rule:
+        if not (tool.startswith("mcp:") or set(tool) & set("*?[")):
+            tool = self.tool(tool).name  # a mistyped `deny` would protect nothing
+        rule = Rule(decision, tool, pattern, when)
+        self.policy.add(rule)
+        return rule
+
+    def why_off(self, tool: Tool, settings: Settings) -> str:
+        """Why the model is not offered this tool, if it is not."""
+        if tool.name in (SDK_NAMES.get(name, name) for name in settings.disabled_tools):
+            return "disabled"
+        if is_light(settings) and tool.kind == "built-in" and tool.name not in _LIGHT_TOOLS:
+            return "lightweight mode"
+        if tool.gemini_only and not is_gemini(settings.model):
+            return "needs Gemini"
+        if tool.interactive and settings.behaviour == "autonomous":
+            return "autonomous behaviour"
+        return ""
+
+    def brief(self, settings: Settings, depth: int = 0) -> Brief:
+        light = is_light(settings)
+        tools = {
+            name: tool
+            for name, tool in self.tools().items()
+            if not self.why_off(tool, settings)
+            and not (depth and tool.interactive)
+            and not (depth >= settings.max_depth and isinstance(tool, Delegate))
+            and not (depth and name == "run_workflow")
+        }
+        sections = [] if light else [extension.instructions() for extension in self.extensions]
+        system = system_prompt(settings, self.workspace, light, self.place_instructions, sections)
+        return Brief(settings, system, tools, light=light)
+
+    def command_environment(self) -> dict[str, str]:
+        """The environment without its secrets, and with what the user has added."""
+        kept = {
+            name: value
+            for name, value in dict(os.environ).items()
+            if name not in KEY_VARIABLES and not is_secret_name(name)
+        }
+        return kept | self.settings.command_env
+
+    def launch(self) -> Launch:
+        folders = tuple(map(str, self.workspace.folders))
+        settings = self.settings
+        return Launch(
+            folders, self.command_environment(), settings.command_timeout, settings.sandbox
+        )
+
+    def learn_secrets(self) -> None:
+        for mapping in (os.environ, self.settings.command_env, self.namespace):
+            self.secrets.learn(mapping)
+
+    async def close(self) -> None:
+        for extension in self.extensions:
+            await extension.close()
+
+
+def is_light(settings: Settings) -> bool:
+    return (
+        is_local(settings.model) if settings.lightweight == "auto" else settings.lightweight == "on"
+    )

@@ -1,0 +1,67 @@
+"""The tool by which the model hands back a typed result."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..errors import ResultError, UsageError
+from ..models.wire import Json
+from ..values.content import Content
+from .prompt import Expected
+from .tools import Action, Tool
+
+if TYPE_CHECKING:
+    from .calls import Call
+
+SET_RESULT = "set_result"
+MAX_REPAIRS = 3
+REMINDER = "Give your answer by calling set_result."
+
+
+class SetResult(Tool):
+    """It acts on nothing and only carries the answer, so no rule or hook applies to it."""
+
+    name = SET_RESULT
+    description = "Give the final answer, which the user's code receives. This ends your turn."
+
+    def __init__(self, expected: Expected) -> None:
+        self.schema = expected.schema
+        self.settled = False
+        self.value: Any = None
+        self._expected = expected
+        self._problems: list[str] = []
+
+    def check(self, arguments: Json, schema: Json) -> Json:
+        return arguments
+
+    async def run(self, action: Action, call: "Call") -> Content:
+        try:
+            if "value" not in action.arguments:
+                raise UsageError("The argument value is missing.")
+            self.offer(_restored(action.arguments["value"], call))
+        except UsageError as error:
+            self.fail(str(error))
+            raise
+        return Content("Received.")
+
+    def offer(self, value: object) -> None:
+        self.value = self._expected.validate(value)
+        self.settled = True
+
+    def fail(self, problem: str) -> None:
+        self._problems.append(problem)
+        if len(self._problems) > MAX_REPAIRS:
+            raise ResultError(
+                f"The model gave no valid result in {len(self._problems)} tries. The last problem: "
+                f"{problem} Reword the prompt or loosen the type."
+            )
+
+
+def _restored(value: object, call: "Call") -> object:
+    """The user's code gets the real values that placeholders stood for."""
+    match value:
+        case str():
+            return call.run.agent.secrets.restore(value)
+        case list():
+            return [_restored(each, call) for each in value]
+        case dict():
+            return {key: _restored(each, call) for key, each in value.items()}
+    return value

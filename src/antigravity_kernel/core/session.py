@@ -1,0 +1,199 @@
+"""A conversation's harness session: started ahead of need, and replaced when it is lost."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from ..errors import AgentError, HarnessError, UsageError
+from ..harness import frames
+from ..models.relay import Relay
+from ..models.wire import Json
+from .link import Link, Track
+
+log = logging.getLogger(__name__)
+
+# A harness gets slower and larger with every step, so a fresh one takes over now and then.
+_STEPS_PER_PROCESS = 100
+# The relay sends the whole text on. The harness's copy only fills its transcript.
+_EXCERPT = 2000
+
+
+class Loop:
+    """The harness's loop for one turn. If the process dies, the turn goes on in another."""
+
+    def __init__(self, track: Track, reopen: Callable[[], Awaitable[Track]] | None = None) -> None:
+        self.track = track
+        self._reopen = reopen
+
+    async def call(self, name: str, arguments: Json) -> Json:
+        """Have the harness run one of its tools, and return the `functionResponse`."""
+        await self.ensure()
+        ticket = self.track.hand(name, arguments)
+        try:
+            await self.track.advance(limit=None)
+        except HarnessError:
+            await self._recover()
+            if not ticket.used:
+                return await self.call(name, arguments)
+            raise UsageError(
+                "The harness ended during this call, which may or may not have taken effect. "
+                "Check before you repeat it."
+            ) from None
+        results = (part["functionResponse"] for part in self.track.message if "text" not in part)
+        return next(results, {})
+
+    async def dispatch(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Make a step of our own tools: `work` runs, once, when the harness calls for them."""
+        await self.ensure()
+        ticket, link = self.track.hand(frames.DISPATCHER, {}), self.track.link
+        try:
+            await link.wait(ticket.dispatched.wait(), limit=20)
+        except HarnessError:
+            await self._recover()
+            return await self.dispatch(work)
+        await work()
+        await link.process.send(frames.dispatched(ticket.id))
+        try:
+            await self.track.advance()
+        except HarnessError:
+            await self._recover()
+
+    async def ensure(self) -> None:
+        if not (self.track.link.alive and self.track.waiting):
+            await self._recover()
+
+    async def _recover(self) -> None:
+        if self._reopen is None:
+            raise HarnessError("The harness ended during a workflow. Run the prompt again.")
+        self.track = await self._reopen()
+
+
+class Session:
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._link: Link | None = None
+        self._successor: tuple[frames.Launch, asyncio.Task[Link]] | None = None
+        self._stopping: set[asyncio.Task[None]] = set()
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._closed = False
+
+    @property
+    def running(self) -> bool:
+        return (self._link is not None and self._link.alive) or self._successor is not None
+
+    def prepare(self, launch: frames.Launch, idle_timeout: float = 0) -> None:
+        """Start a process in the background, unless a fit one runs or is on its way."""
+        self._give_back_after(idle_timeout)
+        if self._successor and self._successor[0] != launch:
+            self._drop_successor()
+        fit = self._link and self._fits(launch) and self._link.steps < _STEPS_PER_PROCESS
+        if not (fit or self._successor or self._closed):
+            task = asyncio.create_task(self._start(launch))
+            # A failed start is tried again, and reported, by the prompt that needs it.
+            task.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._successor = (launch, task)
+
+    async def begin(self, launch: frames.Launch, prompt: str) -> Loop:
+        lives = 4
+
+        async def reopen() -> Track:
+            nonlocal lives
+            while True:
+                lives -= 1
+                try:
+                    if lives < 0:
+                        raise HarnessError(
+                            "The harness keeps ending. Run `antigravity-kernel doctor`."
+                        )
+                    return await (await self._current(launch)).begin(_excerpt(prompt))
+                except HarnessError as error:
+                    log.warning("%s", error)
+                    self._retire()
+                    if lives <= 0:
+                        raise
+
+        async def replace() -> Track:
+            self._retire()
+            return await reopen()
+
+        try:
+            return Loop(await reopen(), replace)
+        except asyncio.CancelledError:
+            self._retire()
+            raise
+
+    def end(self, loop: Loop, answer: str) -> None:
+        if loop.track.waiting:
+            loop.track.reply({"text": _excerpt(answer)})
+        else:
+            self._retire()  # stopped in the middle of a call: this ends a running command too
+
+    def release(self) -> None:
+        """Give the process back. The next prompt starts another."""
+        self._give_back_after(0)
+        self._drop_successor()
+        self._retire()
+
+    async def close(self) -> None:
+        self._closed = True
+        self.release()
+        await asyncio.gather(*self._stopping, return_exceptions=True)
+
+    def _fits(self, launch: frames.Launch) -> bool:
+        return self._link is not None and self._link.alive and self._link.launch == launch
+
+    async def _current(self, launch: frames.Launch) -> Link:
+        self.prepare(launch)
+        if self._successor and (self._successor[1].done() or not self._fits(launch)):
+            task = self._successor[1]
+            await asyncio.wait([task])  # which, if we are cancelled, leaves it to the next prompt
+            self._successor = None
+            self._retire()
+            self._link = task.result()
+        if self._link is None:
+            raise UsageError("This conversation is closed. Start another.")
+        return self._link
+
+    async def _start(self, launch: frames.Launch) -> Link:
+        link = Link(self._relay, launch)
+        try:
+            await link.start()
+            # A process's first turn is slow, so it is spent before anyone waits for it.
+            (await link.begin(".")).reply({"text": "."})
+        except BaseException:
+            await link.stop()
+            raise
+        return link
+
+    def _retire(self) -> None:
+        if link := self._link:
+            self._link = None
+            link.process.kill()
+            self._in_background(link.stop())
+
+    def _drop_successor(self) -> None:
+        async def drop(task: asyncio.Task[Link]) -> None:
+            task.cancel()
+            with suppress(asyncio.CancelledError, AgentError):
+                await (await task).stop()
+
+        if self._successor:
+            self._in_background(drop(self._successor[1]))
+            self._successor = None
+
+    def _in_background(self, work: Awaitable[None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._stopping.add(task)
+        task.add_done_callback(self._stopping.discard)
+
+    def _give_back_after(self, seconds: float) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        loop = asyncio.get_running_loop()
+        self._idle_timer = loop.call_later(seconds, self.release) if seconds else None
+
+
+def _excerpt(text: str) -> str:
+    # The harness drops a frame that has a lone surrogate, and asks again after an empty reply.
+    return text.strip()[:_EXCERPT].encode(errors="replace").decode() or "."

@@ -1,0 +1,152 @@
+"""One `localharness` process: its handshake, its socket and its end."""
+
+import asyncio
+import json
+import logging
+import os
+import shutil
+import struct
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+
+from ..children import DETACHED, kill_tree, tethered
+from ..errors import HarnessError
+from . import frames
+from .binary import find_binary
+
+log = logging.getLogger(__name__)
+
+_PREFIX = "antigravity-harness-"
+_START_SECONDS = 30
+_PONG_SECONDS = 5
+_PORT_FIELD, _KEY_FIELD = 1, 2  # of OutputConfig
+
+
+class Process:
+    """Start it with `start`, read `events`, and always `stop` it."""
+
+    def __init__(self) -> None:
+        self._child: asyncio.subprocess.Process | None = None
+        self._socket: ClientConnection | None = None
+        self._folder: Path | None = None
+
+    @property
+    def data_folder(self) -> Path:
+        assert self._folder
+        return self._folder / "data"
+
+    async def start(self, launch: frames.Launch, relay_url: str, token: str) -> None:
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                await self._connect(*await self._spawn(launch))
+                await self.send(frames.configure(launch, relay_url, token, str(self.data_folder)))
+                assert self._socket
+                started = frames.parse(await self._socket.recv())
+        except (OSError, EOFError, ValueError, KeyError, DecodeError, WebSocketException) as error:
+            raise HarnessError(
+                f"The harness did not start: {self.last_words() or repr(error)}. "
+                "Run `antigravity-kernel doctor`."
+            ) from None
+        if launch.sandbox and isinstance(started, frames.Started) and started.sandbox_problem:
+            raise HarnessError(
+                f"Commands cannot be sandboxed: {started.sandbox_problem}. "
+                "To run them without, use `%agent set sandbox off`."
+            )
+
+    async def send(self, frame: frames.Frame) -> None:
+        """A closed socket is not reported here: `events` ends."""
+        assert self._socket
+        with suppress(WebSocketException):
+            await self._socket.send(json.dumps(frame))
+
+    async def events(self) -> AsyncIterator[frames.Incoming]:
+        assert self._socket
+        with suppress(WebSocketException):
+            async for message in self._socket:
+                if event := frames.parse(message):
+                    yield event
+
+    async def responds(self) -> bool:
+        assert self._socket
+        try:
+            async with asyncio.timeout(_PONG_SECONDS):
+                await (await self._socket.ping())
+        except (TimeoutError, WebSocketException):
+            return False
+        return True
+
+    def last_words(self) -> str:
+        """The end of its stderr, the only place where it explains a refusal."""
+        with suppress(OSError, IndexError):
+            if self._folder:
+                return (self._folder / "log").read_text(errors="replace").splitlines()[-1][-300:]
+        return ""
+
+    def kill(self) -> None:
+        """End it and its commands now. It holds nothing worth a graceful exit."""
+        if self._child and self._child.returncode is None:
+            kill_tree(self._child.pid)
+        if self._socket:
+            self._socket.transport.abort()
+
+    async def stop(self) -> None:
+        self.kill()
+        if self._child:
+            await self._child.communicate()  # closes the pipes too
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def _spawn(self, launch: frames.Launch) -> tuple[int, str]:
+        binary = find_binary()
+        _sweep()
+        # Private, because the harness writes world-readable transcripts.
+        folder = self._folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
+        (folder / "tmp").mkdir()
+        with open(folder / "log", "wb") as stderr:
+            self._child = child = await asyncio.create_subprocess_exec(
+                *tethered([binary]),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=stderr,
+                cwd=folder,
+                env={**launch.environment, "TMPDIR": str(folder / "tmp")},
+                **DETACHED,
+            )
+        log.debug("Started the harness under process %d", child.pid)
+        assert child.stdin and child.stdout
+        # An empty InputConfig names no storage folder, so the harness keeps no database.
+        child.stdin.write(struct.pack("<I", 0))
+        (length,) = struct.unpack("<I", await child.stdout.readexactly(4))
+        if length > 4096:
+            raise ValueError(f"{binary} does not answer as localharness does")
+        # Read by field number: the SDK's generated classes demand the newest protobuf.
+        message = Empty.FromString(await child.stdout.readexactly(length))
+        fields = {field.field_number: field.data for field in UnknownFieldSet(message)}
+        return fields[_PORT_FIELD], fields[_KEY_FIELD].decode()
+
+    async def _connect(self, port: int, key: str) -> None:
+        self._socket = await connect(
+            f"ws://127.0.0.1:{port}/",
+            additional_headers={"x-goog-api-key": key},
+            proxy=None,
+            compression=None,
+            max_size=None,
+            ping_interval=None,  # a busy cell can starve this thread, and would time it out
+        )
+
+
+def _sweep() -> None:
+    """Remove what killed kernels left behind. Other users' folders are closed to us."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
+        if owner.isdigit() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,62 @@
+"""The Antigravity kernel: IPython's, in which a cell of prose goes to the agent."""
+
+from typing import Any, cast
+
+from ipykernel.ipkernel import IPythonKernel
+from ipykernel.kernelapp import IPKernelApp
+from ipykernel.zmqshell import ZMQInteractiveShell
+from traitlets import Type
+
+from .magics import attach
+from .notebook.presence import presence
+from .notebook.routing import is_prompt, might_be_prose
+
+# The front end's first requests are answered before our imports compete with them.
+_WARM_UP_DELAY = 0.25
+
+
+class AntigravityShell(ZMQInteractiveShell):
+    def transform_cell(self, raw_cell: str) -> str:
+        # Magics such as %%time bring their bodies here too. Only a whole cell can be a prompt.
+        request = self.kernel.get_parent("shell").get("content", {})
+        whole = request.get("code") == raw_cell and not request.get("silent")
+        if whole and self.is_prose(raw_cell):
+            return f"get_ipython().run_cell_magic('agent', '', {raw_cell!r})\n"
+        transformed: str = super().transform_cell(raw_cell)
+        return transformed
+
+    def is_prose(self, cell: str) -> bool:
+        return is_prompt(cell, self.user_ns.__contains__)
+
+
+class AntigravityKernel(IPythonKernel):
+    implementation = "antigravity"
+    shell_class = Type(AntigravityShell)
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._shell = cast(AntigravityShell, self.shell)
+        self._shell.automagic = False  # or "load the data" would be %load
+        self._shell.events.register("post_run_cell", self._hint)
+        attach(self._shell)
+
+    def start(self) -> None:
+        super().start()
+        self.io_loop.call_later(_WARM_UP_DELAY, presence.warm_up)
+
+    def do_is_complete(self, code: str) -> Any:
+        """A console asks this on Enter, and an apostrophe must not keep a prompt open."""
+        return (
+            {"status": "complete"} if self._shell.is_prose(code) else super().do_is_complete(code)
+        )
+
+    def _hint(self, result: Any) -> None:
+        error = result and (result.error_before_exec or result.error_in_exec)
+        if isinstance(error, SyntaxError | NameError) and might_be_prose(result.info.raw_cell):
+            from .notebook.display import show_note
+
+            show_note("This ran as Python. If it is a prompt, put %%agent on a line above it.")
+
+
+if __name__ == "__main__":
+    IPKernelApp.launch_instance(kernel_class=AntigravityKernel)

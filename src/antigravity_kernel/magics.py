@@ -1,0 +1,59 @@
+"""`%%agent` and `%agent`, and their tab completion. The work is imported on first use."""
+
+from typing import Any
+
+from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
+from IPython.core.magic import no_var_expand
+
+from .notebook.presence import presence
+
+
+def load(shell: Any) -> None:
+    if attach(shell):
+        presence.warm_up()
+
+
+def attach(shell: Any) -> bool:
+    """Give a shell the magics, once. Says whether that is new."""
+    if not presence.attach(shell):
+        return False
+    shell.register_magic_function(agent, "line_cell")
+    shell.Completer.custom_matchers.append(_complete)
+    return True
+
+
+@no_var_expand
+def agent(line: str, cell: str | None = None) -> None:
+    """`%%agent` sends the cell to the agent as a prompt. `%agent help` lists the commands."""
+    from . import commands
+
+    if cell is None:
+        commands.run(line)
+    else:
+        commands.send(line, cell)
+
+
+@context_matcher(identifier="antigravity", priority=100)
+def _complete(context: CompletionContext) -> Any:
+    line = context.text_until_cursor
+    start = len(line)
+    words: list[str] = []
+    if line.lstrip().startswith(("%agent ", "%%agent ")):
+        from .commands import complete
+
+        start, words = complete(line)
+    elif "@" in line and _is_prompt(context.full_text):
+        from .values.references import complete as complete_reference
+
+        folder = presence.home.agent.workspace.root
+        start, words = complete_reference(line, len(line), presence.shell.user_ns, folder)
+    return {
+        "completions": [SimpleCompletion(word) for word in words],
+        "matched_fragment": line[start:],
+        "suppress": bool(words),
+    }
+
+
+def _is_prompt(cell: str) -> bool:
+    is_prose = getattr(presence.shell, "is_prose", None)
+    return cell.lstrip().startswith("%%agent") or bool(is_prose and is_prose(cell))

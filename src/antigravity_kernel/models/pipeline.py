@@ -1,0 +1,209 @@
+"""The one way to a model: redaction, replay, budgets and retries in front of a provider."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..errors import ModelError, RateLimitError, TransientError
+from ..settings import Settings
+from ..values.secrets import Secrets
+from .budget import Budget
+from .service import Services
+from .tape import Tape
+from .wire import Json, Options, Provider, Reply, Usage
+
+log = logging.getLogger(__name__)
+
+MAX_UNUSABLE_REPLIES = 3
+MAX_WAIT_SECONDS = 120
+DEFAULT_WINDOW = 128_000
+
+_WORTH_ANOTHER_TRY = {
+    "STOP": "an empty reply",
+    "MALFORMED_FUNCTION_CALL": "a malformed tool call",
+    "UNEXPECTED_TOOL_CALL": "a call to a tool that it was not offered",
+}
+
+
+class Listener(Protocol):
+    """Hears how a request goes."""
+
+    def text(self, text: str, thought: bool) -> None: ...
+    def retract(self, length: int) -> None: ...
+    def wait(self, reason: str, seconds: float) -> None: ...
+    def spent(self, model: str, usage: Usage) -> None: ...
+    def warn(self, message: str) -> None: ...
+    def sending(self, provider: Provider, request: Json) -> None: ...
+
+
+@dataclass
+class Dialogue:
+    """A request that grows step by step. All that is added to it is redacted on the way in."""
+
+    secrets: Secrets
+    model: str
+    tape: Tape | None = None
+    history: Sequence[Json] = ()  # contents of earlier dialogues
+    contents: list[Json] = field(default_factory=list)
+    _frame: Json = field(default_factory=dict)
+
+    def frame(self, system: str = "", tools: Sequence[Json] = (), **rest: object) -> Json:
+        """Set all but the contents, and return it as it will be sent."""
+        frame: Json = dict(rest)
+        if system:
+            frame["systemInstruction"] = {"parts": [{"text": system}]}
+        if tools:
+            frame["tools"] = list(tools)
+        self._frame = dict(self.secrets.redact_json(frame))
+        return self._frame
+
+    def add(self, role: str, parts: Sequence[Json]) -> None:
+        self.contents.append({"role": role, "parts": self.secrets.redact_json(list(parts))})
+
+    def request(self, force: str = "") -> Json:
+        request = {**self._frame, "contents": [*self.history, *self.contents]}
+        if force:
+            config = {"mode": "ANY", "allowedFunctionNames": [force]}
+            request["toolConfig"] = {"functionCallingConfig": config}
+        return request
+
+
+@dataclass
+class _Pace:
+    """What concurrent requests to one service learn from each other about its rate limit."""
+
+    resume_at: float = 0.0
+    successes: int = 0
+
+
+class Pipeline:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self._paces: dict[str, _Pace] = {}
+        self._windows: dict[tuple[str, str], int] = {}
+
+    def replay(self, dialogue: Dialogue, listener: Listener) -> Reply | None:
+        """The next reply, if a recording has it."""
+        reply = dialogue.tape.serve(dialogue.contents[-1]) if dialogue.tape else None
+        if reply:
+            for part in reply.parts:
+                if part.get("text"):
+                    listener.text(part["text"], bool(part.get("thought")))
+            dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
+        return reply
+
+    async def generate(
+        self,
+        dialogue: Dialogue,
+        settings: Settings,
+        budget: Budget,
+        listener: Listener,
+        force: str = "",
+    ) -> Reply:
+        """The model's next reply, which is added to the dialogue and its tape."""
+        provider = self.services.provider(dialogue.model, settings)
+        request = dialogue.request(force)
+        for _ in range(MAX_UNUSABLE_REPLIES):
+            budget.spend_model_call()
+            listener.sending(provider, request)
+            reply, shown = await self._persist(provider, request, settings, listener)
+            budget.spend_tokens(reply.usage)
+            listener.spent(provider.name, reply.usage)
+            if reply.warning:
+                listener.warn(reply.warning)
+            if _usable(reply):
+                if dialogue.tape:
+                    dialogue.tape.record(reply)
+                dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
+                return reply
+            if reply.finish not in _WORTH_ANOTHER_TRY:
+                raise ModelError(_refusal(provider.name, reply.finish))
+            listener.retract(shown)
+        raise ModelError(
+            f"{provider.name} gave {_WORTH_ANOTHER_TRY[reply.finish]}, {MAX_UNUSABLE_REPLIES} "
+            "times over. Reword the prompt, or try another model with `%agent model`."
+        )
+
+    async def window(self, model: str, settings: Settings) -> int:
+        """The model's context window, in tokens."""
+        if settings.context_window:
+            return settings.context_window
+        provider = self.services.provider(model, settings)
+        identity = (provider.address, provider.name)
+        if identity not in self._windows:
+            try:
+                known = await provider.context_window()
+            except ModelError:
+                return DEFAULT_WINDOW  # the request itself will say what is wrong
+            if not known and not self._paces.get(provider.name, _Pace()).successes:
+                return DEFAULT_WINDOW  # Ollama tells only once the model is loaded
+            self._windows[identity] = known or DEFAULT_WINDOW
+        return self._windows[identity]
+
+    async def _persist(
+        self, provider: Provider, request: Json, settings: Settings, listener: Listener
+    ) -> tuple[Reply, int]:
+        """A whole reply and the length of what was shown of it, through passing failures."""
+        pace = self._paces.setdefault(provider.name, _Pace())
+        options = Options(
+            settings.thinking.removeprefix("auto"),
+            settings.service_tier.removeprefix("auto"),
+            settings.max_output_tokens,
+            settings.request_timeout,
+        )
+        failures = shown = 0
+        successes = pace.successes
+
+        def on_text(text: str, thought: bool) -> None:
+            nonlocal shown
+            shown += len(text)
+            listener.text(text, thought)
+
+        if (wait := pace.resume_at - time.monotonic()) > 0:
+            listener.wait("Waiting for the rate limit", wait)
+            await asyncio.sleep(wait)
+        while True:
+            log.debug("Asking %s with %d messages", provider.name, len(request["contents"]))
+            try:
+                reply = await provider.generate(request, options, on_text)
+            except TransientError as error:
+                limited = isinstance(error, RateLimitError)
+                if limited and pace.successes > successes:
+                    failures = 0  # others get through, so this is a queue and not a wall
+                successes = pace.successes
+                wait = error.delay or min(0.5 * 2**failures, 30) * random.uniform(1, 1.25)
+                failures += 1
+                log.info("%s failed: %s", provider.name, error)
+                if wait > MAX_WAIT_SECONDS:
+                    raise type(error)(f"{error} It asks for a wait of {wait:.0f} s.") from None
+                if failures > settings.retries:
+                    raise
+                if limited:
+                    pace.resume_at = max(pace.resume_at, time.monotonic() + wait)
+                listener.retract(shown)
+                shown = 0
+                listener.wait(str(error), wait)
+                await asyncio.sleep(wait)
+            else:
+                pace.successes += 1
+                return reply, shown
+
+
+def _usable(reply: Reply) -> bool:
+    substance = reply.text.strip() or reply.calls or any("inlineData" in p for p in reply.parts)
+    return bool(substance) and reply.finish in ("STOP", "MAX_TOKENS")
+
+
+def _refusal(model: str, finish: str) -> str:
+    if finish == "MAX_TOKENS":
+        return (
+            f"{model} reached its output limit before it answered. "
+            "Raise max_output_tokens or lower thinking with `%agent set`."
+        )
+    return (
+        f"{model} refused to answer ({finish}). Reword the prompt, or leave out what it attaches."
+    )

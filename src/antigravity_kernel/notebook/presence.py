@@ -1,0 +1,107 @@
+"""The agent's presence in this process. It is cheap to make, and builds the rest when needed."""
+
+import logging
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import AgentError, UsageError
+
+if TYPE_CHECKING:
+    from .chat import Chat
+    from .home import Home
+    from .page import Page
+
+log = logging.getLogger(__name__)
+
+
+class Presence:
+    def __init__(self) -> None:
+        self.shell: Any = None
+        self.page: Page | None = None
+        self._home: Home | None = None
+        self._parents: list[Home] = []  # kept, since collecting one would close its sockets
+        self._chat: Chat | None = None
+        self._lock = threading.RLock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._after_fork)
+
+    def attach(self, shell: Any) -> bool:
+        """Start to follow a shell's cells. Says whether that is new."""
+        from .page import Page
+
+        with self._lock:
+            if self.shell is not None:
+                return False
+            self.shell, self.page = shell, Page(shell)
+            return True
+
+    def warm_up(self) -> None:
+        """Load the rest and start a harness in the background, while the user is still typing."""
+
+        def load() -> None:
+            from . import display
+
+            try:
+                home = self.home
+                home.prepare()
+                with suppress(AgentError):
+                    home.runtime.services.provider(home.agent.settings.model, home.agent.settings)
+                display.warm_up()
+                from ..values.signatures import Signature
+
+                Signature(_example)
+            except Exception as error:  # the first prompt meets it again, and reports it
+                log.debug("Warming up failed: %r", error)
+
+        threading.Thread(target=load, name="antigravity-warm-up", daemon=True).start()
+
+    @property
+    def home(self) -> "Home":
+        with self._lock:
+            if self._home is None:
+                self._home = self._parents[-1].after_fork() if self._parents else self._settle()
+            if self._chat is None and self.page and not self._parents:
+                from .chat import Chat
+
+                self._chat = Chat(self.shell, self.page, self._home)
+            return self._home
+
+    @property
+    def chat(self) -> "Chat":
+        if self.home and self._chat is None:
+            raise UsageError(
+                "The conversation belongs to a notebook or IPython session, and this process has "
+                "none. Use agent.ask, which works anywhere."
+            )
+        assert self._chat
+        return self._chat
+
+    def _settle(self) -> "Home":
+        from ..configuration import SECTION, load_settings
+        from .home import Home
+
+        if self.shell is None:
+            return Home(Path.cwd(), load_settings())
+        return Home(Path(self.shell.starting_dir), load_settings(self.shell.config.get(SECTION)))
+
+    def _after_fork(self) -> None:
+        self._parents += filter(None, [self._home])
+        self.shell = self.page = self._home = self._chat = None
+        self._lock = threading.RLock()
+
+
+def running_shell() -> Any:
+    """The IPython shell of this process, if it has one."""
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def _example(value: int) -> None:
+    """Makes pydantic load what the first tool needs."""
+
+
+presence = Presence()

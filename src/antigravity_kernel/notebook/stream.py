@@ -1,0 +1,95 @@
+"""Waiting for the agent from a cell: plainly, with `await`, or event by event."""
+
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar
+
+from ..core.errand import Errand
+from ..core.events import Event
+from ..core.host import Host
+from ..core.turn import Turn
+from ..core.view import View
+from ..errors import UsageError
+from .home import Home
+
+T = TypeVar("T")
+
+
+@contextmanager
+def attending(
+    home: Home, work: Callable[[Host], Coroutine[Any, Any, T]], view: View, prompt: str = ""
+) -> Iterator[Errand[T]]:
+    """An errand that `agent.cancel` can reach, and whose view is closed however it ends."""
+    errand: Errand[Any] = Errand(home.background.loop, work, view)
+    home.errands.add(errand)
+    turn = Turn(prompt, status="failed")
+    try:
+        yield errand
+    finally:
+        home.errands.discard(errand)
+        try:
+            result = errand.result
+            turn = (
+                result
+                if isinstance(result, Turn)
+                else Turn(prompt, status="done" if result else "stopped")
+            )
+        finally:
+            view.close(turn)
+    if errand.interrupted:
+        raise interruption()
+
+
+def interruption() -> KeyboardInterrupt:
+    """It fails the cell, so that Run All stops too, but shows no traceback through our code."""
+    error = KeyboardInterrupt("Stopped.")
+    vars(error)["_render_traceback_"] = lambda: ["Stopped."]
+    return error
+
+
+class Stream:
+    """A turn's events as they come, with `for` or `async for`. Afterwards, read `turn`."""
+
+    def __init__(self, turn: AbstractContextManager[Errand[Turn]], prompt: str) -> None:
+        self._manager: AbstractContextManager[Errand[Turn]] | None = turn
+        self._prompt = prompt
+        self._errand: Errand[Turn] | None = None
+
+    @property
+    def turn(self) -> Turn:
+        if self._errand is None:
+            raise UsageError("The turn has not started. Iterate over the stream first.")
+        return self._errand.result or Turn(self._prompt, status="stopped")
+
+    def __iter__(self) -> Iterator[Event]:
+        with self._begin() as errand:
+            yield from errand
+
+    async def __aiter__(self) -> AsyncIterator[Event]:
+        with self._begin() as errand:
+            events = aiter(errand)
+            try:
+                async for event in events:
+                    yield event
+            finally:
+                await events.aclose()  # type: ignore[attr-defined]
+
+    def wait(self) -> Turn:
+        with self._begin() as errand:
+            errand.wait()
+        return self.turn
+
+    async def wait_async(self) -> Turn:
+        with self._begin() as errand:
+            await errand.wait_async()
+        return self.turn
+
+    @contextmanager
+    def _begin(self) -> Iterator[Errand[Turn]]:
+        if self._manager is None:
+            raise UsageError("A stream runs once. Read its `turn`, or call agent.stream again.")
+        manager, self._manager = self._manager, None
+        with manager as self._errand:
+            yield self._errand
+        if self.turn.exception:
+            raise self.turn.exception
