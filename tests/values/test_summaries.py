@@ -292,6 +292,7 @@ def test_users_register_their_own_summaries():
         ("LinearRegression().fit(X, Y)", "v.fit(X, [1, 2, 3])"),
         ("RandomForestClassifier(2, random_state=0).fit(X, Y)", "v.fit([[9], [5], [7]], Y)"),
         ("lambda x: x + 1", "v = lambda x: x + 2"),
+        ("lambda x: x[:1, 0]", "v = lambda x: x[:2, 0]"),
         ("lambda x=1: x", "v = lambda x=2: x"),
         ("lambda: [n + 1 for n in ()]", "v = lambda: [n - 1 for n in ()]"),
         ("type('A', (), {'f': lambda s: 1})", "v.f = lambda s: 2"),

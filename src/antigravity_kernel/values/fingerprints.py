@@ -115,7 +115,7 @@ class _Reader:
 
     def code(self, code: types.CodeType) -> None:
         # Not the file or the line: IPython names a cell's file after the process.
-        constants = [c for c in code.co_consts if type(c) is not types.CodeType]
+        constants = [_constant(c) for c in code.co_consts if type(c) is not types.CodeType]
         self.note((code.co_name, code.co_code, code.co_names, code.co_varnames, constants))
         for constant in code.co_consts:
             if type(constant) is types.CodeType:
@@ -174,7 +174,7 @@ class _Reader:
             case Kind.PANDAS:
                 self.pandas(value, depth)
             case Kind.POLARS:
-                self.polars(value)
+                self.polars(value, depth)
             case Kind.ARROW:
                 self.arrow(value, depth)
             case Kind.LAZY:
@@ -282,7 +282,7 @@ class _Reader:
                 offsets = values.cast("i" if width == 4 else "q")
                 self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][:WHOLE_BYTES])
 
-    def polars(self, value: Any) -> None:
+    def polars(self, value: Any, depth: int) -> None:
         polars = sys.modules["polars"]
         frame = value.to_frame() if len(value.shape) == 1 else value
         self.note((frame.shape, str(frame.schema)))
@@ -290,12 +290,22 @@ class _Reader:
             frame = frame[list(spread(frame.height, SAMPLE))]
         self.bytes -= frame.estimated_size()
         self.items -= frame.height
-        if any(dtype in (polars.Categorical, polars.Object) for dtype in frame.dtypes):
-            # A category's code depends on what else the process has loaded.
-            frame = frame.cast({polars.Categorical: polars.String}).select(
-                polars.exclude(polars.Object)
-            )
+        for name, dtype in frame.schema.items():
+            if dtype.is_nested() or dtype == polars.Object:  # Not every version can hash these.
+                self.sequence(
+                    frame[name].gather(list(spread(frame.height, SAMPLE))).to_list(), depth
+                )
+                frame = frame.drop(name)
+            elif dtype == polars.Categorical:  # Codes depend on what else the process has loaded.
+                frame = frame.cast({name: polars.String})
         self.note(frame.with_row_index("\0row").hash_rows(seed=0).sum())
+
+
+def _constant(value: Any) -> Any:
+    """From Python 3.14 a slice can be a constant, which our version of marshal refuses."""
+    if type(value) is tuple:
+        return tuple(map(_constant, value))
+    return repr(value) if type(value) is slice else value
 
 
 def _is_users_member(member: Any) -> bool:
