@@ -189,6 +189,15 @@ class Notebook:
         script = "([name, args]) => { window.jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(script, [name, arguments])
 
+    def reopen(self, name):
+        """Close every document in JupyterLab, and open this one from its file."""
+        script = """async path => {
+            await window.jupyterapp.commands.execute('application:close-all')
+            await window.jupyterapp.commands.execute('docmanager:open', {path})
+        }"""
+        self.page.evaluate(script, f"{name}.ipynb")
+        self.path = self.path.with_name(f"{name}.ipynb")
+
     def run_all(self):
         self.command("notebook:run-all-cells")
 

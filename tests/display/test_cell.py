@@ -171,6 +171,30 @@ thread.start(); thread.join()""")
     assert page.decisions() == [None] and not page.prompts
 
 
+def test_a_turn_that_outlives_its_cell_leaves_the_kernel_listening(page):
+    page.run("view = display.view_for(get_ipython()); time.sleep(0.15); view.tick()")
+    assert page.widgets and page.value("1 + 1") == 2
+    page.run("view.close(Turn('', (Text('Late'),)))")
+    assert page.text.strip() == "Late" and page.widgets == {}
+
+
+def test_a_card_of_ones_own_gets_its_password_and_click_while_the_cell_runs(page):
+    request = page.start("""import threading, ipywidgets, IPython
+from antigravity_kernel.notebook.display.clicks import Clicks
+key, save, clicked = ipywidgets.Password(), ipywidgets.Button(description='Save'), threading.Event()
+save.on_click(lambda _: clicked.set())
+with Clicks(get_ipython().kernel) as clicks:
+    clicks.watch(key, save)
+    IPython.display.display(key, save)
+    get_ipython().run_cell('pass')
+    clicked.wait(30)
+print('got', key.value)""")
+    page.set(page.find(_model_name="PasswordModel"), value="typed")
+    page.click("Save")
+    page.finish(request)
+    assert "got typed" in page.text
+
+
 def test_headless_nothing_waits_and_nothing_is_live(page):
     page.run("play(Text('A'), 0.3, approval(), Text('B'))", metadata={}, stdin=False)
     assert [page.count(kind) for kind in ("display_data", "comm_open")] == [1, 0]

@@ -188,6 +188,13 @@ def test_images_are_inline_and_outside_the_fold():
     assert after.count("<img") == 1 and 'src="data:image/png;base64,YWJj"' in after
 
 
+def test_a_calls_line_keeps_room_for_its_outcome():
+    code = ToolCall("a", "run", summary="a = 1 b = 2", detail="a = 1\nb = 2", state="denied")
+    assert plain.headline(code) == "⊘ run  a = 1 …  denied"
+    long = ToolCall("a", "f", summary=f"f({'x' * 200})", state="failed", seconds=2)
+    assert plain.headline(long) == f"✗ f  ({'x' * 58}…  failed · 2.0 s"
+
+
 def test_the_footer_tells_of_a_replay():
     turn = Turn("", model="m", seconds=61, replayed="2026-05-01")
     assert plain.footer(turn) == "replayed from 2026-05-01 · m · 1 min 1 s"

@@ -9,9 +9,10 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 
-from .frontend import on_kernel_thread
+from .frontend import inside_request
 
 Message = dict[str, Any]
 _WIDGET_CONTROL = "jupyter.widget.control"
@@ -34,6 +35,7 @@ class Clicks:
         self._kernel = kernel
         self._request = kernel.get_parent("shell")
         self._widgets: dict[str, Any] = {}
+        self._depth = 0  # of cells that the running cell runs
 
     @staticmethod
     def possible(kernel: Any) -> bool:
@@ -41,13 +43,15 @@ class Clicks:
         if not (getattr(stream, "_recv_callback", None) and hasattr(kernel, "_publish_status")):
             return False
         has_reader = getattr(kernel, "shell_channel_thread", None) is not None
-        return on_kernel_thread() and (has_reader or hasattr(stream, "_init_io_state"))
+        return inside_request() and (has_reader or hasattr(stream, "_init_io_state"))
 
     def __enter__(self) -> Self:
         global _tap
         with _lock:
             _tap = _tap or _Tap(self._kernel)
             _tap.users.append(self)
+        self._kernel.shell.events.register("pre_run_cell", self._cell_started)
+        self._kernel.shell.events.register("post_run_cell", self._cell_ended)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -58,6 +62,9 @@ class Clicks:
             if (tap := _tap) is None or self not in tap.users:
                 return
             tap.users.remove(self)
+            with suppress(ValueError):  # an interrupt came before they were registered
+                self._kernel.shell.events.unregister("pre_run_cell", self._cell_started)
+                self._kernel.shell.events.unregister("post_run_cell", self._cell_ended)
             if tap.users:
                 return
             _tap = None
@@ -65,6 +72,15 @@ class Clicks:
 
     def watch(self, *widgets: Any) -> None:
         self._widgets.update((widget.model_id, widget) for widget in widgets)
+
+    def _cell_started(self, _: object) -> None:
+        self._depth += 1
+
+    def _cell_ended(self, _: object) -> None:
+        """A half-read stream can outlive its cell, and the kernel needs its socket back."""
+        self._depth -= 1
+        if self._depth < 0:
+            self.__exit__()
 
     def _handler(self, header: Message, content: Message) -> Callable[[Message], None] | None:
         """What to do with a message now, or None if it is for the kernel."""

@@ -1,7 +1,7 @@
 """Who is on the other end of the request that is running."""
 
 import sys
-import threading
+import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,12 +38,12 @@ def front_end(shell: Any) -> FrontEnd:
         stable_ids=not str(cell_id).startswith("vscode-"),
         deleted_cells=tuple(metadata.get("deletedCells") or ()),
         terminal=keyboard and not cell_id,
-        keyboard=keyboard and on_kernel_thread(),
+        keyboard=keyboard and inside_request(),
         client=client,
     )
 
 
-def on_kernel_thread() -> bool:
-    """False on a thread of the user's, whose cell may have ended long ago."""
-    thread = threading.current_thread()
-    return thread is threading.main_thread() or type(thread).__module__.startswith("ipykernel.")
+def inside_request() -> bool:
+    """False in a thread or a task of the user's, whose cell may have ended long ago."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_name == "dispatch_shell" for frame, _ in frames)

@@ -27,10 +27,14 @@ def outcome(call: ToolCall) -> str:
 
 
 def gist(call: ToolCall) -> str:
-    """A call's summary, to stand after its name."""
+    """A call's summary, short enough to stand between its name and its outcome."""
     summary = one_line(call.summary)
-    named = summary == call.name or summary.startswith((f"{call.name}(", f"{call.name} "))
-    return summary[len(call.name) :].strip() if named else summary
+    first, _, rest = call.detail[:1000].strip().partition("\n")
+    if rest and summary.startswith(f"{one_line(first)} "):
+        summary = f"{one_line(first)} …"  # lines of code mislead when they are run together
+    if summary == call.name or summary.startswith((f"{call.name}(", f"{call.name} ")):
+        summary = summary.removeprefix(call.name)
+    return one_line(summary, 60)
 
 
 def topic(thought: Thought) -> str:

@@ -1,0 +1,56 @@
+"""The whole product in `jupyter console` and terminal IPython, in a pseudo-terminal."""
+
+import io
+import sys
+
+import pytest
+from browser import private_environment, require
+from scripted import Call, ScriptedModel, Stall, Think
+
+PROGRAMS = {
+    "jupyter_console": ["--kernel=antigravity"],
+    "IPython": ["--ext=antigravity_kernel"],
+}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_terminal_streams_asks_and_stops(program, tmp_path):
+    require(program, "pexpect")
+    import pexpect
+
+    work = tmp_path / "work"
+    work.mkdir()
+    with ScriptedModel() as model:
+        model.script(
+            [Think("Easy."), Call("run_python", code="total = 6 * 7  # \x1b]0;title\x07")],
+            ["Half \x1b]0;title\x07an answer", Stall()],
+            Call("run_python", code="total = 0"),
+        )
+        env = private_environment(tmp_path) | model.env() | {"PROMPT_TOOLKIT_NO_CPR": "1"}
+        arguments = ["-m", program, *PROGRAMS[program]]
+        with pexpect.spawn(sys.executable, arguments, cwd=work, env=env, encoding="utf-8") as tty:
+            tty.logfile_read = screen = io.StringIO()
+
+            def enter(line):
+                tty.expect(r"In \[[^\n]*\]: ")
+                tty.send(line + "\r")
+
+            enter("from antigravity_kernel import agent; _ = agent.chat('Work it out.')")
+            tty.expect_exact("total = 6 * 7  # ⟨ESC⟩]0;title⟨U+0007⟩")
+            tty.expect_exact("deny): ")
+            tty.sendline("y")
+            tty.expect_exact("an answer")
+            tty.sendintr()
+            tty.expect_exact("stopped")
+
+            enter("_ = agent.chat('Clear it.')")
+            tty.expect_exact("deny): ")
+            tty.sendintr()
+            tty.expect_exact("stopped")
+
+            enter("print('total is', total)")
+            tty.expect_exact("total is 42")
+            enter("exit")
+            tty.expect(pexpect.EOF)
+    assert "\x1b]0;title" not in screen.getvalue()
