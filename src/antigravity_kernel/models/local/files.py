@@ -15,6 +15,9 @@ class Remote:
     repo: str
     file: str | None = None
 
+    def __str__(self) -> str:
+        return ":".join(filter(None, ["local", self.repo, self.file]))
+
     def kept_in(self, folder: Path) -> Path:
         return folder / "downloads" / self.repo
 
@@ -26,12 +29,17 @@ _LARGE_MEMORY = 12e9  # what Google's AI Edge Gallery asks of a device for E4B
 
 def needed(name: str, folder: Path) -> hub.Download | None:
     """What must be downloaded before `name` can run. Asks the Hub only if it is not here."""
-    source = source_of(name, folder)
-    if isinstance(source, Remote) and not _downloaded(source, folder):
+    if remote := absent(name, folder):
         machine.check_runtime()
-        return hub.look_up(source.repo, source.file, source.kept_in(folder))
-    usable_file(source, folder)
+        return hub.look_up(remote.repo, remote.file, remote.kept_in(folder))
+    usable_file(source_of(name, folder), folder)
     return None
+
+
+def absent(name: str, folder: Path) -> Remote | None:
+    """The model on the Hub that `name` stands for, unless it is here."""
+    source = source_of(name, folder)
+    return source if isinstance(source, Remote) and not _downloaded(source, folder) else None
 
 
 def source_of(name: str, folder: Path) -> Path | Remote:
@@ -58,7 +66,7 @@ def usable_file(source: Path | Remote, folder: Path) -> Path:
     else:
         raise SetupError(
             f"{source.repo} is not downloaded yet. Run a prompt in a notebook and agree to the "
-            "download, or name a file with local:PATH."
+            f"download, run `antigravity-kernel download {source}`, or name a file with local:PATH."
         )
     try:
         if path.is_dir() and (general := _general_file(path, "*.litertlm")):

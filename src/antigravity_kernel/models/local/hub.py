@@ -38,6 +38,10 @@ class Download:
     url: str
     path: Path
 
+    def __str__(self) -> str:
+        size = machine.gigabytes(self.size) if self.size >= 1e9 else f"{self.size / 1e6:.0f} MB"
+        return f"{self.file} ({size}) from {self.repo} on the Hugging Face Hub"
+
     @property
     def partial(self) -> Path:
         # Named by content, so that a newer version is never appended to an older one.

@@ -1,0 +1,128 @@
+"""`antigravity-kernel doctor`: tries each part for real, and says how to mend what fails."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.paths import jupyter_config_path, jupyter_path
+
+from ..configuration import load_settings, store_folder
+from ..core.agent import Agent
+from ..core.runtime import Runtime
+from ..errors import AgentError, HarnessError, SetupError
+from ..harness.binary import INSTALL, PATH_VARIABLE, find_binary
+from ..harness.process import Process
+from ..models.service import is_local
+from ..models.trial import check_answer
+from ..settings import Settings
+from .install import MODULE
+
+_MANAGER = "@jupyter-widgets/jupyterlab-manager"
+
+
+def doctor() -> bool:
+    """Print a line for each check. Says whether all is well."""
+    return asyncio.run(_examine())
+
+
+async def _examine() -> bool:
+    runtime, settings, broken = Runtime(store_folder()), Settings(), []
+
+    async def check(name: str, attempt: Callable[[], Awaitable[str]]) -> bool:
+        try:
+            found = await attempt()
+        except AgentError as error:
+            broken.append(name)
+            found = str(error)
+        verdict = "BROKEN" if name in broken else "ok"
+        print(f"{verdict:8}{name:12}{runtime.secrets.redact(found)}", flush=True)
+        return name not in broken
+
+    async def read_settings() -> str:
+        nonlocal settings
+        settings = load_settings()
+        return f"the model is {settings.model} (from: {settings.origin('model')})"
+
+    async def key() -> str:
+        provider = runtime.services.provider(settings.model, settings)
+        return "none is needed" if is_local(settings.model) else f"set up for {provider.address}"
+
+    async def model() -> str:
+        await check_answer(runtime.services.provider(settings.model, settings))
+        return f"{settings.model} answers"
+
+    try:
+        readable = await check("settings", read_settings)
+        await check("harness", lambda: _harness(Agent(runtime, Path.cwd(), settings)))
+        await check("kernelspec", _kernelspec)
+        await check("widgets", _widgets)
+        if readable and await check("key", key):
+            await check("model", model)
+        else:
+            print(f"{'-':8}{'model':12}not tried")
+    finally:
+        await runtime.close()
+    return not broken
+
+
+async def _harness(agent: Agent) -> str:
+    binary, process = find_binary(), Process()
+    try:
+        # It gets no prompt, so it never calls this address.
+        await process.start(agent.launch(), "http://127.0.0.1:0", "unused")
+    except HarnessError as error:
+        cause = str(error).removesuffix("Run `antigravity-kernel doctor`.").strip()
+        raise HarnessError(
+            f"{cause} Check {PATH_VARIABLE} if it is set, or run `{INSTALL} --force-reinstall "
+            "--no-deps`."
+        ) from None
+    finally:
+        await process.stop()
+    return f"{binary} starts"
+
+
+async def _kernelspec() -> str:
+    mend = "Run `antigravity-kernel install`"
+    specs = KernelSpecManager().get_all_specs()
+    ours = {
+        name: each["spec"]["argv"] for name, each in specs.items() if MODULE in each["spec"]["argv"]
+    }
+    if not ours:
+        raise SetupError(f"Jupyter does not know the Antigravity kernel. {mend}.")
+    for name, (python, *_) in ours.items():
+        with suppress(OSError, subprocess.SubprocessError):
+            program = sys.executable if python == "python" else python  # as Jupyter does
+            command = [program, "-P", "-c", f"import {MODULE}"]
+            subprocess.run(command, check=True, capture_output=True, timeout=120)
+            continue
+        raise SetupError(
+            f"The kernel {name} runs {python}, which cannot load it. {mend.removesuffix('`')} "
+            f"--name {name}`, or `jupyter kernelspec remove {name}`."
+        )
+    return ", ".join(ours)
+
+
+async def _widgets() -> str:
+    typed = "so approvals are typed and not clicked"
+    drawn = any(Path(folder, _MANAGER).is_dir() for folder in jupyter_path("labextensions"))
+    if not (drawn and find_spec("ipywidgets")):
+        raise SetupError(
+            f"ipywidgets or its JupyterLab extension is missing, {typed}. Run `pip install "
+            "--force-reinstall --no-deps ipywidgets jupyterlab-widgets`."
+        )
+    for folder in jupyter_config_path():  # the first file that names it decides
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            page = json.loads(Path(folder, "labconfig", "page_config.json").read_bytes())
+            if not page["disabledExtensions"][_MANAGER]:
+                break
+            raise SetupError(
+                f"JupyterLab's widget extension is disabled, {typed}. Run `jupyter labextension "
+                f"enable {_MANAGER}`."
+            )
+    return "installed here; a Jupyter server in another environment needs jupyterlab-widgets too"
