@@ -121,7 +121,8 @@ class _Pandas(Table):
         values = column.array if hasattr(column, "iloc") else column
         if hasattr(values, "_pa_array"):
             return self._series(column.dtype.__from_arrow__(arrow_sample(values._pa_array, count)))
-        return self._series(values.take(spread_array(len(column), count)))
+        # `take` would first copy the whole of a column that is a view with a stride.
+        return self._series(values[spread_array(len(column), count)])
 
     def cells(self, column: Any, start: int, stop: int) -> list[Any]:
         part = self._series(getattr(column, "iloc", column)[start:stop])
