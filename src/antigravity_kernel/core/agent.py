@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,10 @@ from ..models.wire import Json, Usage
 from ..settings import Settings
 from ..values.secrets import is_secret_name
 from .builtins import HARNESS_TOOLS, SDK_NAMES
-from .events import Notice
+from .extension import Extension
 from .hooks import Hooks
 from .instructions import system_prompt
+from .mcp_servers import McpServers
 from .policy import Policy, Rule, Verdict
 from .questions import AskQuestion
 from .replay import Grants
@@ -30,22 +31,6 @@ from .workspace import Workspace
 MAX_TOOLS = 500  # Gemini takes 512
 # What a small model can handle, beside the tools that the user added.
 _LIGHT_TOOLS = {"run_python"}
-
-
-class Extension:
-    """A source of tools and instructions, such as MCP servers or skills."""
-
-    async def refresh(self, show: Callable[[Notice], None]) -> None:
-        """Get ready for a turn. Report a failure through `show`, and go on without."""
-
-    def tools(self) -> Iterable[Tool]:
-        return ()
-
-    def instructions(self) -> str:
-        return ""
-
-    async def close(self) -> None:
-        """End whatever was started."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +57,8 @@ class Agent:
         self.grants = Grants()
         self.functions: dict[str, Tool] = {}
         self.subagents: dict[str, Subagent] = {}
-        self.extensions: list[Extension] = []
+        self.mcp = McpServers(self.workspace, self.secrets)
+        self.extensions: list[Extension] = [self.mcp]
         # Given by the place that the agent lives in.
         self.place_tools: list[Tool] = []
         self.place_instructions = ""

@@ -114,7 +114,7 @@ class Conversation:
         agent, journal = self.agent, self.journal
         early = [Notice(text) for text in notices]
         for extension in agent.extensions:
-            await extension.refresh(early.append)
+            await extension.refresh(early.append, host)
         agent.learn_secrets()
         run = Run(agent, agent.brief(agent.settings), prompt, host, self.context)
         self.last_effects = run.effects
