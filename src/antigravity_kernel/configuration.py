@@ -7,6 +7,7 @@ from pathlib import Path
 from jupyter_core import paths
 
 from .errors import UsageError
+from .models.keys import ORIGIN, recall
 from .settings import SETTINGS, Settings
 
 SECTION = "Antigravity"
@@ -44,6 +45,9 @@ def load_settings(ipython: Mapping[str, object] | None = None) -> Settings:
             configured.update(values, origin)
         except UsageError as error:
             raise UsageError(f"{origin}: {error}") from None
+    if configured.origin("model") == "default" and (card := recall(store_folder())).model:
+        server = {"openai_base_url": card.server} if card.server else {}
+        configured.update({"model": card.model, **server}, ORIGIN)
     return Settings(configured)
 
 

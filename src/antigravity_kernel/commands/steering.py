@@ -4,8 +4,9 @@ import re
 
 from ..core.instructions import rule_files
 from ..errors import SetupError
-from ..notebook.display import show_note, show_table
+from ..notebook.display import front_end, show_note, show_table
 from ..notebook.presence import presence
+from ..notebook.setup import choose_model, forget
 from ..settings import DEFAULT_MODEL, SETTINGS, Settings, declared
 from .declaration import COMMANDS, command, first
 
@@ -60,6 +61,22 @@ def model(*name: str) -> None:
         problem = f" {error}"
     settings.update({"model": trial.model} if name else {})
     show_note(f"The model is {settings.model}.{problem}")
+
+
+@command("setup", "[forget]", first("forget"))
+def setup(word: str = "") -> None:
+    """Choose a model and give its key on a card, or forget what the card was given."""
+    if word == "forget":
+        forget(presence.home)
+        show_note("The set-up card's keys and model are forgotten, here and on disk.")
+    elif word:
+        raise COMMANDS["setup"].misuse()
+    elif front_end(presence.shell).keyboard:
+        choose_model(presence.home, presence.shell)
+    else:
+        raise SetupError(
+            "Nobody can answer the set-up card here. Set GEMINI_API_KEY or ANTIGRAVITY_MODEL."
+        )
 
 
 @command("models")

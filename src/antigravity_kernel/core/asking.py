@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from ..errors import (
     AccessError,
@@ -31,6 +31,13 @@ async def ask(agent: Agent, brief: Brief, prompt: Prompt, host: Host) -> tuple[T
     """The turn, and the id of its recording."""
     run = Run(agent, brief, prompt, host, Context("", agent.workspace.root, {}))
     return await run.play_alone(), run.recording
+
+
+async def would_replay(agent: Agent, brief: Brief, prompt: Prompt, follows: str = "") -> bool:
+    """Whether a recording would answer, so that no model is needed. It stays unused."""
+    run = Run(agent, brief, prompt, cast(Host, None), Context("", agent.workspace.root, {}))
+    run.follows = follows
+    return run.find_recording() is not None
 
 
 def value_of(turn: Turn, typed: bool) -> Any:

@@ -25,7 +25,6 @@ def choose(recordings: Recordings, key: str, prompt: Prompt, replay: bool) -> Re
     ):
         then = {each.facts[i : i + FACT_BYTES] for i in range(0, len(each.facts), FACT_BYTES)}
         if prompt.facts <= then:
-            recordings.take(each)
             return each
     return None
 

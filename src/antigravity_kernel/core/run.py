@@ -20,8 +20,10 @@ from ..errors import (
     UsageError,
 )
 from ..models.pipeline import Dialogue
+from ..models.service import is_local
 from ..models.tape import Recording, Tape, digest
 from ..models.wire import Json, Reply
+from ..settings import Settings
 from .calls import Call, perform_all
 from .events import Event, Notice, ToolCall
 from .hearing import Hearing
@@ -42,6 +44,8 @@ if TYPE_CHECKING:
 Effect = Callable[[], str]
 
 _LIGHT_RESULT_CHARS = 1500
+# A small model that starts to repeat itself would go on for minutes, until its window is full.
+_LIGHT_REPLY_TOKENS = 400
 
 
 class Run:
@@ -181,7 +185,9 @@ class Run:
         seconds = self.settings.turn_timeout
         try:
             async with asyncio.timeout(seconds or None) as limit:
-                self._choose_recording()
+                if recording := self.find_recording():
+                    self.agent.recordings.take(recording)
+                    self.tape.load(recording)
                 if not self.replaying and self.settings.replay != "only":
                     self.agent.runtime.services.provider(self.settings.model, self.settings)
                 if session:
@@ -197,7 +203,8 @@ class Run:
                 "Raise it with `%agent set turn_timeout SECONDS`."
             ) from None
 
-    def _choose_recording(self) -> None:
+    def find_recording(self) -> Recording | None:
+        """Open the dialogue with the prompt, and look for a recording that can answer it."""
         agent, prompt = self.agent, self.prompt
         self.dialogue.history = self.memory.contents()
         self.dialogue.add("user", prompt.parts())
@@ -207,14 +214,14 @@ class Run:
         same = [agent.secrets.redact_json([self.brief.system, tools]), question, settings]
         above = self.parent._key if self.parent else self.follows
         self._key = digest(above, self.tape.portable(same), prompt.occurrence)
-        if self.may_replay:
-            self.tape.load(
-                choose(agent.recordings, self._key, prompt, self.settings.replay != "off")
-            )
+        if not self.may_replay:
+            return None
+        return choose(agent.recordings, self._key, prompt, self.settings.replay != "off")
 
     def _declare(self) -> None:
         harness = self.loop.track.declarations if self.loop else {}
-        declared = [tool.declare(harness) for tool in self.tools.values()]
+        light = self.brief.light
+        declared = [(light and t.light) or t.declare(harness) for t in self.tools.values()]
         self.schemas = {each["name"]: each["parametersJsonSchema"] for each in declared}
         tools = [{"functionDeclarations": declared}] * bool(declared)
         self.frame_weight = len(json.dumps(self.dialogue.frame(self.brief.system, tools)))
@@ -262,12 +269,16 @@ class Run:
 
     async def _ask_live(self, hearing: Hearing, force: str) -> Reply:
         pipeline, model = self.agent.runtime.pipeline, self.settings.model
+        settings = self.settings
+        if self.brief.light and is_local(model) and not settings.max_output_tokens:
+            settings = Settings(settings)
+            settings.max_output_tokens = _LIGHT_REPLY_TOKENS
         await self.memory.fit(self)
         while True:
             try:
                 with span(f"chat {model}", {"gen_ai.request.model": model}) as traced:
                     reply = await pipeline.generate(
-                        self.dialogue, self.settings, self.agent.budget, hearing, force
+                        self.dialogue, settings, self.agent.budget, hearing, force
                     )
                     if traced:
                         traced.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)

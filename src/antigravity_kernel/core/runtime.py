@@ -21,6 +21,10 @@ _FREE_TIER = (
 )
 
 
+def what_leaves(address: str, gemini: bool) -> str:
+    return _LEAVES.format(address) + _FREE_TIER * gemini
+
+
 class Runtime:
     """Its coroutines all belong on one event loop."""
 
@@ -29,7 +33,7 @@ class Runtime:
         self.closed = (folder, *closed)  # to every file tool
         self.store = Store(folder / "conversations")
         self.secrets = Secrets()
-        self.services = Services(folder / "models", self.secrets)
+        self.services = Services(folder, self.secrets)
         self.pipeline = Pipeline(self.services)
         self.relay = Relay()
         self._recordings: dict[Path, Recordings] = {}
@@ -52,7 +56,7 @@ class Runtime:
             make_folder(marker.parent)
             marker.touch()
         free_tier = is_gemini(provider.name) and "aiplatform" not in provider.address
-        return _LEAVES.format(provider.address) + _FREE_TIER * free_tier
+        return what_leaves(provider.address, free_tier)
 
     async def close(self) -> None:
         await self.relay.close()

@@ -49,6 +49,7 @@ class Tool:
 
     name: str
     description: str = ""
+    light: Json | None = None  # a shorter declaration, for lightweight mode
     schema: Json
     kind = "built-in"  # as `%agent tools` lists it
     server = ""  # the MCP server behind it

@@ -24,6 +24,7 @@ from .home import Home
 from .page import Page
 from .python import RunPython
 from .resume import source_digest
+from .setup import ensure_model_for_chat
 from .stream import Stream, attending
 from .timeline import Placement, Timeline
 
@@ -122,10 +123,15 @@ class Chat:
             Prompt(text, attachments)  # a prompt that is refused must not rewind anything
             journal = self.timeline.journal
             placement = Placement() if fresh else self.timeline.place(cell, go_on)
+            path = [] if fresh else journal.path()
+
+            def trial() -> Prompt:
+                facts = self._teller.snapshot(path, agent.settings.context, 0).facts
+                return Prompt(text, attachments, result, facts=facts)
+
+            ensure_model_for_chat(self.home, self.shell, path, trial)
             budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
-            snapshot = self._teller.snapshot(
-                [] if fresh else journal.path(), agent.settings.context, budget
-            )
+            snapshot = self._teller.snapshot(path, agent.settings.context, budget)
             notes = (
                 snapshot.text,
                 placement.recap,

@@ -29,6 +29,11 @@ class RunPython(Tool):
 
     def __init__(self, shell: Any) -> None:
         self.schema = parameters("code", code=("string", "The code, as for a notebook cell."))
+        self.light = {
+            "name": self.name,
+            "description": "Run Python code and get its result.",
+            "parametersJsonSchema": self.schema | {"properties": {"code": {"type": "string"}}},
+        }
         self._shell = shell
         self._bindings: Bindings | None = None
 
@@ -87,7 +92,7 @@ class RunPython(Tool):
 
         def work() -> Any:
             with watched():
-                body, last = self._compile(code)
+                body, last = self._compile(code, call.run.brief.light)
                 if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
                     return awaiting(body, last)
                 eval(body, *scope)
@@ -105,7 +110,7 @@ class RunPython(Tool):
     def _as_python(self, code: str) -> str:
         return str(self._shell.input_transformer_manager.transform_cell(code))
 
-    def _compile(self, code: str) -> tuple[Any, Any]:
+    def _compile(self, code: str, light: bool) -> tuple[Any, Any]:
         """The statements, and the expression whose value is shown."""
         source = self._as_python(code)
         name = f"<run_python {digest(source)[:8]}>"
@@ -115,6 +120,10 @@ class RunPython(Tool):
         if tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
             last = tree.body[-1].value
             tree.body.pop()
+        elif light:  # a small model assigns its answer, and expects to be told the value
+            match tree.body[-1:]:
+                case [ast.Assign(targets=[ast.Name(id=assigned)])]:
+                    last = ast.Name(assigned, ast.Load())
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         value = ast.fix_missing_locations(ast.Expression(last))
         return compile(tree, name, "exec", flags), compile(value, name, "eval", flags)

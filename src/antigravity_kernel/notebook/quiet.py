@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from ..core.prompt import Expected, Prompt
 from ..core.tools import Tool
 from ..core.turn import Turn
 from ..core.view import View
-from ..errors import AgentError, ModelError, StoppedError, UsageError
+from ..errors import AgentError, LimitError, ModelError, StoppedError, UsageError
 from ..models.tape import digest
 from ..settings import Settings
 from ..values.rows import Rows
@@ -27,6 +27,7 @@ from .display import Progress, view_for
 from .display.characters import printable
 from .home import Home
 from .page import Page
+from .setup import ensure_model_for
 from .stream import attending
 
 _MAX_COUNTED = 100_000
@@ -78,6 +79,7 @@ class Asker:
         prompt = self._counted(
             Prompt(text, attached(objects), self.result, True, place=place_of(self.page))
         )
+        ensure_model_for(self.home, self.shell, self.brief, [prompt])
 
         async def work(host: Host) -> Turn:
             return (await ask(self.home.agent, self.brief, prompt, host))[0]
@@ -94,6 +96,9 @@ class Asker:
             return self._counted(Prompt(*rows.fill(number), self.result, True, place=place))
 
         wanted = [number for number in range(len(rows)) if not rows.is_missing(number)]
+        prompts = (Prompt(*rows.fill(number), self.result, True) for number in wanted)
+        with suppress(LimitError):  # that row will fail by itself
+            ensure_model_for(self.home, self.shell, self.brief, prompts)
         batch = Batch(len(rows), ((number, partial(prompt_for, number)) for number in wanted))
 
         def report() -> None:

@@ -125,7 +125,8 @@ class Failure:
             return TransientError(message, self.delay) if passing else AccessError(message)
         if status == 401 or self._has(_BAD_KEY):
             return AccessError(
-                f"{host} did not accept the key ({said}). Check {service.key_source}."
+                f"{host} did not accept the key ({said}). Check {service.key_source}, or give "
+                "another with `%agent setup`."
             )
         if status == 402 or (status == 429 and self._has(_SPENT)):
             quota = "daily quota" if self._has("PerDay|per.day") else "quota or credit"

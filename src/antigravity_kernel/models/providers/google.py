@@ -100,7 +100,8 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
         if not key:
             raise SetupError(
                 "No key for Gemini. Get one at https://aistudio.google.com/apikey and set "
-                "GEMINI_API_KEY, or use no key with `%agent model local`."
+                "GEMINI_API_KEY or paste it in `%agent setup`, or use no key with "
+                "`%agent model local`."
             )
         variable = "GOOGLE_GEMINI_BASE_URL"
         url = env.get(variable) or "https://generativelanguage.googleapis.com"
