@@ -1,6 +1,8 @@
 """Where settings and state come from: Jupyter's folders, its config files and the environment."""
 
+import hashlib
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,12 +16,27 @@ SECTION = "Antigravity"
 
 
 def store_folder() -> Path:
+    """Behind a gateway many people share one account, so each has a store of their own."""
+    if user := os.environ.get("KERNEL_USERNAME"):
+        return _stores() / f"user-{_folder_name(user)}"
+    if os.environ.get("KERNEL_GATEWAY"):
+        # Whose kernel this is cannot be told. Its connection file is its own, also after a restart.
+        return _stores() / f"kernel-{_folder_name(' '.join(sys.orig_argv))}"
+    return _stores()
+
+
+def closed_folders() -> list[Path]:
+    """Everyone's stores, and Jupyter's folder with the keys to every running kernel and server."""
+    return [_stores(), Path(paths.jupyter_runtime_dir())]
+
+
+def _stores() -> Path:
     return Path(paths.jupyter_data_dir()) / "antigravity"
 
 
-def runtime_folder() -> Path:
-    """Jupyter's own: it holds the keys to every running kernel and server."""
-    return Path(paths.jupyter_runtime_dir())
+def _folder_name(text: str) -> str:
+    # A digest holds no separator, and stays distinct where the file system ignores case.
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
 
 
 def load_settings(ipython: Mapping[str, object] | None = None) -> Settings:

@@ -108,6 +108,9 @@ class Settings:
     context = Setting("full", "What a prompt tells of the notebook.", "full", "names", "off")
     context_window = Setting(0, "The model's window in tokens; 0 asks the service.")
     max_result_chars = Setting(24_000, "Where a tool's result is cut.", least=200)
+    acp_output = Setting(
+        "stream", "What an editor is sent: all text, or the final answer.", "stream", "final"
+    )
     replay = Setting("on", "Whether recorded replies are served.", "on", "off", "only")
 
     policy = Setting("default", "The policy's preset.", "default", "read-only", "allow-all", "auto")

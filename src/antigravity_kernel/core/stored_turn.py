@@ -79,14 +79,14 @@ def as_markdown(turns: Iterable[Turn]) -> str:
                 blocks.append(_inert(item.text))
             elif isinstance(item, ToolCall):
                 blocks.append(f"*{_inert(item.name)}: {item.state}*")
-                blocks += [_fenced(item.detail, item.language)] * bool(item.detail)
-                blocks += [_fenced(item.result, "text")] * bool(item.result)
+                blocks += [fenced(item.detail, item.language)] * bool(item.detail)
+                blocks += [fenced(item.result, "text")] * bool(item.result)
         if turn.status != "done":
             blocks.append(f"*{turn.status.capitalize()}.* {_inert(turn.error)}".strip())
     return "\n\n".join(blocks) + "\n"
 
 
-def _fenced(text: str, language: str) -> str:
+def fenced(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
@@ -104,4 +104,4 @@ def _inert(text: str) -> str:
     active = {"image", "html_block", "html_inline"} & set(kinds) or re.search(
         r"\]\(\s*<?(?!http|#)", text
     )
-    return text if closed and not active else _fenced(text, "markdown")
+    return text if closed and not active else fenced(text, "markdown")

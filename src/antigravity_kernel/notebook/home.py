@@ -7,7 +7,7 @@ from collections import Counter, deque
 from contextlib import suppress
 from pathlib import Path
 
-from ..configuration import runtime_folder, store_folder
+from ..configuration import closed_folders, store_folder
 from ..core.agent import Agent
 from ..core.background import Background
 from ..core.conversation import Conversation
@@ -32,7 +32,7 @@ class Home:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.pid = os.getpid()
         self.background = Background()
-        self.runtime = Runtime(store_folder(), [runtime_folder()])
+        self.runtime = Runtime(store_folder(), closed_folders())
         self.agent = Agent(self.runtime, folder, settings)
         self.conversation = Conversation(self.agent, self.runtime.store.new(folder))
         self.errands: set[Errand[object]] = set()  # under way, for `agent.cancel`
