@@ -136,7 +136,7 @@ class Kernel:
         self.client.shell_channel.send(message)
         return Execution(message["header"]["msg_id"])
 
-    def finish(self, execution, answers=(), until=lambda: False, seconds=60):
+    def finish(self, execution, answers=(), until=lambda: False, seconds=40):
         """Type each answer when asked. An answer may be a function, which is called first."""
         answers, deadline = list(answers), time.monotonic() + seconds
         while not (execution.reply and execution.idle) and not until():

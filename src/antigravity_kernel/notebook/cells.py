@@ -8,6 +8,7 @@ from ..core.tools import Action, Lookup, Tool, parameters
 from ..errors import UsageError
 from ..models.wire import Json
 from ..values.content import Content
+from ..values.secrets import Secrets
 from ..values.summaries import describe, lookup
 from .page import Cell, Page
 from .saved import SavedCell, SavedNotebook
@@ -16,8 +17,10 @@ _SOURCE = "set_next_input"
 
 
 class Cells:
-    def __init__(self, shell: Any, page: Page, saved: Callable[[], SavedNotebook]) -> None:
-        self._shell, self._page, self._saved = shell, page, saved
+    def __init__(
+        self, shell: Any, page: Page, saved: Callable[[], SavedNotebook], secrets: Secrets
+    ) -> None:
+        self._shell, self._page, self._saved, self._secrets = shell, page, saved, secrets
 
     def tools(self) -> list[Tool]:
         name = ("string", "A variable, or an attribute of one such as model.coef_. No expression.")
@@ -27,7 +30,7 @@ class Cells:
                 "describe_variable",
                 "Summarise a notebook variable: type, shape, columns and a sample. Runs nothing.",
                 parameters("name", name=name),
-                lambda name: describe(lookup(self._shell.user_ns, name)),
+                self._describe,
             ),
             Lookup(
                 "list_cells",
@@ -67,6 +70,10 @@ class Cells:
                     (SavedCell(saved.id, saved.kind, cell.source) if cell else saved, cell)
                 )
         return found + [(SavedCell(cell.id, "code", cell.source), cell) for cell in ran.values()]
+
+    def _describe(self, name: str) -> str:
+        value = lookup(self._shell.user_ns, name)
+        return describe(self._secrets.screen(name, value))
 
     def _list(self) -> str:
         lines = []

@@ -1,8 +1,10 @@
 """A notebook's conversation: from a cell's prompt to a turn that is drawn in that cell."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ..core.agent import is_light
@@ -44,7 +46,7 @@ class Chat:
     def __init__(self, shell: Any, page: Page, home: Home) -> None:
         self.shell, self.page, self.home = shell, page, home
         self.timeline = Timeline(shell, page, home.conversation)
-        self.cells = Cells(shell, page, lambda: self.timeline.saved)
+        self.cells = Cells(shell, page, lambda: self.timeline.saved, home.agent.secrets)
         self.last: Turn | None = None
         self._teller = Teller(shell, page, home.agent.secrets)
         self._one_turn = threading.Lock()
@@ -93,6 +95,20 @@ class Chat:
                     except UsageError as error:
                         show_note(f"{name} is no longer a tool. {error}")
 
+    def _references(self, text: str) -> Iterator[tuple[str, Content]]:
+        agent = self.home.agent
+        workspace = agent.workspace
+        for label, value in references.find(text, self.shell.user_ns, workspace.root):
+            # Pasted text may have an @ in it, which must not send a key or a file from elsewhere.
+            if isinstance(value, Path) and value == workspace.root / os.path.expanduser(label):
+                path = workspace.resolve(str(value))
+                if workspace.refusal(path) or workspace.is_sensitive(path):
+                    raise UsageError(
+                        f"@{label} is outside the workspace, hidden or secret, so nothing was sent. "
+                        f"If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
+                    )
+            yield label, attach(agent.secrets.screen(label, value))
+
     @contextmanager
     def _turn(
         self,
@@ -116,10 +132,7 @@ class Chat:
             )
             self.follow_definitions()
             agent.learn_secrets()
-            named = references.find(text, self.shell.user_ns, agent.workspace.root)
-            attachments = tuple((label, attach(value)) for label, value in named) + attached(
-                objects
-            )
+            attachments = (*self._references(text), *attached(objects))
             Prompt(text, attachments)  # a prompt that is refused must not rewind anything
             journal = self.timeline.journal
             placement = Placement() if fresh else self.timeline.place(cell, go_on)

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from ..core.journal import Entry
 from ..core.replay import FACT_BYTES
 from ..values.content import shorten
-from ..values.secrets import Secrets, is_secret_name
+from ..values.secrets import Secrets
 from ..values.summaries import brief, fingerprint
 from .page import Cell, Page
 
@@ -46,7 +46,7 @@ class Teller:
             if not isinstance(name, str) or name.startswith("_") or issubclass(kind, ModuleType):
                 continue
             if not (name in hidden and hidden[name] is value) and not _is_ours(kind, value):
-                yield name, value
+                yield name, self._secrets.screen(name, value)
 
     def snapshot(self, path: Sequence[Entry], mode: str, budget: int) -> Snapshot:
         before: State = {}
@@ -64,7 +64,8 @@ class Teller:
         }
         now: State = {("cell", key): self._texts[cell][1] for key, cell in cells.items()}
         for name, value in variables.items():
-            private = mode == "names" or (isinstance(value, str) and is_secret_name(name))
+            # A secret's digest would let a reader of shared recordings check guesses.
+            private = mode == "names" or (type(value) is str and "[secret:" in value)
             now["variable", name] = _fact(name, "" if private else fingerprint(value))
         changed = {key: fact for key, fact in now.items() if before.get(key) != fact}
         gone = [key for key, fact in before.items() if fact and key not in now] * (mode != "off")

@@ -94,6 +94,13 @@ class Secrets:
                 return dict(self._redact_entry(key, item) for key, item in value.items())
         return value
 
+    def screen(self, name: str, value: Any) -> Any:
+        """A variable's value, or its placeholder if its name makes it a secret, however short."""
+        name = name.rpartition(".")[2]
+        if type(value) is str and is_secret_name(name):
+            return self._redact_entry(name, value)[1]
+        return value
+
     def placeholders(self, text: str) -> dict[str, str | None]:
         """The placeholders in a text and their values: None for one from another process."""
         return {found: self._values.get(found) for found in _PLACEHOLDER.findall(text)}

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
+from urllib.request import url2pathname
 
 from ...errors import UsageError
 from ...models.wire import Json
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ..calls import Call
 
 _TIMES = re.compile(r"\A(?:(?:Created|Completed) At: .*\n)+\n?")
+_FILE_URL = re.compile(r"\A(File Path: `|Encountered error [^\n]*? path )file://([^\s`]+)")
 _FAILURES = ("Encountered error in step execution: ", "Error invalid tool call: ")
 
 
@@ -47,6 +49,8 @@ class HarnessTool(Tool):
 def read_result(result: Json) -> Content:
     """The text without its time stamps, and any media. A failure is raised."""
     text = _TIMES.sub("", result.get("response", {}).get("output", ""))
+    # As a plain path, the workspace can be found and swapped for replay in another folder.
+    text = _FILE_URL.sub(lambda found: found[1] + url2pathname(found[2]), text)
     for failure in _FAILURES:
         if text.startswith(failure):
             raise UsageError(text.removeprefix(failure).strip())
