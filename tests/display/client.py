@@ -11,9 +11,10 @@ from html import unescape
 from pathlib import Path
 from queue import Empty
 
-from browser import private_environment
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+
+from browser import private_environment
 
 STAGE = f"exec(open({str(Path(__file__).with_name('stage.py'))!r}, encoding='utf-8').read())"
 VIEW = "application/vnd.jupyter.widget-view+json"
@@ -51,6 +52,7 @@ class Client:
         self.manager, self._channels, self._mode = manager, channels, widgets
         self.outputs, self.widgets, self.messages, self.prompts = [], {}, [], []
         self._finished = set()
+        self._session = os.urandom(8).hex()
 
     def start(self, code, metadata=None, stdin=True):
         content = {"code": code, "silent": False, "allow_stdin": stdin, "stop_on_error": False}
@@ -74,8 +76,7 @@ class Client:
 
     def send(self, kind, content, metadata=None, session=None):
         message = self._channels.session.msg(kind, content, metadata=metadata)
-        if session:
-            message["header"]["session"] = session
+        message["header"]["session"] = session or self._session
         self._channels.shell_channel.send(message)
         return message["header"]["msg_id"]
 

@@ -6,6 +6,7 @@ import sys
 import threading
 
 import pytest
+
 from browser import Notebook, Server, chromium, private_environment, require
 from display.client import PYTHON, VIEW
 from scripted import Call, Chunks, ScriptedModel, Stall, Think

@@ -1,6 +1,7 @@
 """The notebook's view in a real kernel, as a front end receives it."""
 
 import pytest
+
 from display.client import VIEW, Client, kernel
 
 

@@ -4,6 +4,7 @@ import io
 import sys
 
 import pytest
+
 from browser import private_environment, require
 from scripted import Call, ScriptedModel, Stall, Think
 

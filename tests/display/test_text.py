@@ -4,7 +4,6 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from display.client import text_of
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -15,6 +14,7 @@ from antigravity_kernel.notebook.display import keyboard, markdown, markup, math
 from antigravity_kernel.notebook.display.characters import reveal
 from antigravity_kernel.notebook.display.segment import between
 from antigravity_kernel.values.content import Media
+from display.client import text_of
 
 MARKUP = r"""$ $$ \( \) \[ \] \ { } ` ``` * ** | - > # [ ] ( ) < " ' x 5 ⟨ \\ &#36; &bsol;"""
 FRAGMENTS = [

@@ -53,6 +53,8 @@ class Asking:
         if self._visitors != clicks.visitors:
             self._visitors, self._deadline = clicks.visitors, now + _RELOAD_PATIENCE
             page.probe()
+        if page.drawn:
+            _never_drew.discard(client)
         if page.answered or (now < self._deadline and not page.refused):
             return True
         if not page.drawn:

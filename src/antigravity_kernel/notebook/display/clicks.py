@@ -6,8 +6,8 @@ on the rest in order. All of ipykernel's private attributes that we rely on are 
 """
 
 import logging
+import os
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
@@ -16,6 +16,12 @@ from .frontend import inside_request
 
 Message = dict[str, Any]
 _WIDGET_CONTROL = "jupyter.widget.control"
+_ID_PREFIX = "a9719a71"
+
+
+def widget_id() -> str:
+    """A `model_id` by which a widget is still known as ours after it has closed."""
+    return _ID_PREFIX + os.urandom(12).hex()
 
 
 class Clicks:
@@ -57,7 +63,6 @@ class Clicks:
     def __exit__(self, *_: object) -> None:
         global _tap
         with _lock:
-            _finished.extend(self._widgets)
             self._widgets.clear()
             if (tap := _tap) is None or self not in tap.users:
                 return
@@ -177,10 +182,9 @@ class _Tap:
 
 def _is_news(record: logging.LogRecord) -> bool:
     """A message may be on its way when its widget closes. The warning would land in a cell."""
-    return not (record.msg == "No such comm: %s" and record.args in [(i,) for i in _finished])
+    return not record.getMessage().startswith(f"No such comm: {_ID_PREFIX}")
 
 
 _lock = threading.RLock()
 _tap: _Tap | None = None
-_finished: deque[str] = deque(maxlen=1000)
 logging.getLogger("Comm").addFilter(_is_news)

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets
 
-from .clicks import Clicks
+from .clicks import Clicks, widget_id
 from .pace import MESSAGE_BYTES
 
 _OPENING_BYTES = 1200
@@ -24,10 +24,10 @@ class Kit:
         for name in ("layout", "style"):
             if trait := getattr(kind, name, None):
                 if trait.klass not in self._shared:
-                    self._shared[trait.klass] = self._keep(trait.klass())
+                    self._shared[trait.klass] = self._open(trait.klass)
                 state[name] = self._shared[trait.klass]
         self.sent += _OPENING_BYTES + len(str(state.get("value", "")))
-        return self._keep(kind(_dom_classes=classes, **state))
+        return self._open(kind, _dom_classes=classes, **state)
 
     def button(self, label: str, action: Callable[[], None], *classes: str, **state: Any) -> Any:
         button = self.make(ipywidgets.Button, *classes, description=label, **state)
@@ -49,7 +49,8 @@ class Kit:
         while self._widgets:
             self._widgets.pop().close()
 
-    def _keep(self, widget: Any) -> Any:
+    def _open(self, kind: Any, **state: Any) -> Any:
+        widget = kind(model_id=widget_id(), **state)
         self._widgets.append(widget)
         self._clicks.watch(widget)
         return widget
