@@ -224,7 +224,8 @@ def test_a_model_can_decide_what_needs_asking(nb, model):
 
 def test_commands_have_a_time_limit_an_environment_and_a_sandbox(nb, model, tmp_path):
     nb.run(
-        '%agent allow run_command\n%agent set command_timeout 1\n%agent set command_env {"TONE": "warm"}'
+        "%agent allow run_command\n%agent set command_timeout 1\n"
+        '%agent set command_env {"TONE": "warm"}'
     )
     (slow, tone), _ = use(nb, model, command("sleep 60"), command("echo $TONE"))
     assert "timed out" in slow and "warm" in tone

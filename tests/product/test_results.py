@@ -74,7 +74,8 @@ turn = await agent.chat_async("hello")"""
     assert nb.value("(together, threaded, turn.text)") == (["A", "B"], list("CDEF"), "HELLO")
     model.script(*[[Think("Hm."), Call("list_cells")], Chunks(["a", "b"])] * 2)
     nb.run("""
-        kinds = lambda events: [type(e).__name__ for e in events if isinstance(e, Text | Thought | ToolCall)]
+        wanted = Text | Thought | ToolCall
+        kinds = lambda events: [type(e).__name__ for e in events if isinstance(e, wanted)]
         stream = agent.stream("look")
         plain = kinds(stream)
         awaited = kinds([event async for event in agent.stream("look")])
@@ -127,7 +128,8 @@ def test_map_keeps_order_and_index_and_rows_never_meet(nb, model):
     nb.run(
         IMPORTS
         + """
-reviews = pd.DataFrame({"text": ["love it", "meh {x}", None, "love"], "stars": [5, 1, 2, 4]}, index=list("wxyz"))
+texts = ["love it", "meh {x}", None, "love"]
+reviews = pd.DataFrame({"text": texts, "stars": [5, 1, 2, 4]}, index=list("wxyz"))
 labels = agent.map("Sentiment of: {}", reviews.text, returns=Literal["good", "bad"])"""
     )
     assert nb.value("labels.to_dict()") == {"w": "good", "x": "bad", "y": None, "z": "good"}

@@ -175,8 +175,8 @@ def test_a_long_conversation_is_compacted_and_still_rewinds_and_replays(nb, mode
     summarising = lambda request: "Summarise this conversation" in request.system  # noqa: E731
     model.respond = lambda request: "THE SUMMARY" if summarising(request) else "word " * 600
     nb.run(
-        IMPORTS
-        + "%agent set lightweight on\n%agent set context_window 4000\nagent.on('compaction')(print);"
+        IMPORTS + "%agent set lightweight on\n%agent set context_window 4000\n"
+        "agent.on('compaction')(print);"
     )
     executions = [nb.run(f"What is question number {n}?", f"prompt-{n}") for n in range(6)]
     assert any("summarised" in each.text and "THE SUMMARY" in each.text for each in executions)

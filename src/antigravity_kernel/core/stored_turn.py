@@ -95,13 +95,10 @@ def _inert(text: str) -> str:
     """Markdown as it is, unless opening it would fetch an image or run HTML."""
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt()
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]
-    tokens = parser.parse(f"{text}\n\n<end>")
-    kinds = [each.type for token in tokens for each in (token, *(token.children or ()))]
-    # The marker comes out as HTML of its own only if the text closed every block that it opened.
-    closed = kinds.pop() == "html_block"
-    active = {"image", "html_block", "html_inline"} & set(kinds) or re.search(
-        r"\]\(\s*<?(?!http|#)", text
-    )
-    return text if closed and not active else fenced(text, "markdown")
+    *tokens, last = MarkdownIt().parse(f"{text}\n\n<end>")
+    # The marker stands alone only if the text closed every block that it opened.
+    closed = last.type == "html_block" and last.content == "<end>"
+    html = any("html" in each.type for token in tokens for each in (token, *(token.children or ())))
+    # An image's address may be defined in another turn, so the syntax alone counts.
+    fetches = re.search(r"!\[|\]\(\s*<?(?!http|#)", text)
+    return text if closed and not (html or fetches) else _fenced(text, "markdown")

@@ -104,8 +104,8 @@ class Chat:
                 path = workspace.resolve(str(value))
                 if workspace.refusal(path) or workspace.is_sensitive(path):
                     raise UsageError(
-                        f"@{label} is outside the workspace, hidden or secret, so nothing was sent. "
-                        f"If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
+                        f"@{label} is outside the workspace, hidden or secret, so nothing was "
+                        f"sent. If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
                     )
             yield label, attach(agent.secrets.screen(label, value))
 

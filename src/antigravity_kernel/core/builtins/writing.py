@@ -134,7 +134,7 @@ class ReplaceFileContent(Writing):
         if before is None:
             raise UsageError("The file does not exist. Create it with write_to_file.")
         old, new = arguments["TargetContent"], arguments["ReplacementContent"]
-        if "\r\n" in before and "\r" not in old + new and (old not in before or "\n" not in old):
+        if "\r" not in old + new and before.count("\r\n") * 2 > before.count("\n"):
             old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
         if replaying and new in before and (old not in before or old in new):
             return before, arguments  # the recorded turn made this edit already
