@@ -101,4 +101,4 @@ def _inert(text: str) -> str:
     html = any("html" in each.type for token in tokens for each in (token, *(token.children or ())))
     # An image's address may be defined in another turn, so the syntax alone counts.
     fetches = re.search(r"!\[|\]\(\s*<?(?!http|#)", text)
-    return text if closed and not (html or fetches) else _fenced(text, "markdown")
+    return text if closed and not (html or fetches) else fenced(text, "markdown")
