@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 # Takes back something that a turn did, or says why it cannot. Returns a line for the user.
 Effect = Callable[[], str]
 
-_LIGHT_RESULT_CHARS = 1500
+_LIGHT_RESULT_CHARS = 600
 # A small model that starts to repeat itself would go on for minutes, until its window is full.
 _LIGHT_REPLY_TOKENS = 400
 
@@ -69,7 +69,7 @@ class Run:
         # A conversation sets these three before the turn plays.
         self.memory = Memory()
         self.follows = ""  # the digest of the earlier prompts
-        self.may_replay = parent.replaying if parent else True
+        self.may_replay = parent.replaying if parent else brief.recorded
 
         self.result = SetResult(prompt.result) if prompt.result else None
         self.tools = {**brief.tools, **({SET_RESULT: self.result} if self.result else {})}
@@ -308,7 +308,7 @@ class Run:
             ending = {"done": "Done.", "stopped": "[Stopped by the user.]", "failed": "[Cut off.]"}
             text = f"{''.join(self._partial)}\n{ending[status]}".strip()
             self.dialogue.add("model", [{"text": text}])
-        if status != "done":
+        if status != "done" or not self.brief.recorded:
             if source and self.replaying:
                 del recordings.served[source.id]  # it gave no answer, so it may serve again
             return

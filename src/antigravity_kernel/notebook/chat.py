@@ -107,7 +107,7 @@ class Chat:
                         f"@{label} is outside the workspace, hidden or secret, so nothing was "
                         f"sent. If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
                     )
-            yield label, attach(agent.secrets.screen(label, value))
+            yield label, attach(agent.secrets.screen(label, value), is_light(agent.settings))
 
     @contextmanager
     def _turn(
@@ -142,7 +142,10 @@ class Chat:
                 facts = self._teller.snapshot(path, agent.settings.context, 0).facts
                 return Prompt(text, attachments, result, facts=facts)
 
+            was_light = is_light(agent.settings)
             ensure_model_for_chat(self.home, self.shell, path, trial)
+            if is_light(agent.settings) != was_light:
+                attachments = (*self._references(text), *attached(objects))
             budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
             snapshot = self._teller.snapshot(path, agent.settings.context, budget)
             notes = (
