@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .core.prompt import expected
 from .errors import UsageError, unknown
+from .notebook.extending import Place, ServerSet, SkillSet, chosen_skills
 from .notebook.presence import presence, running_shell
 
 if TYPE_CHECKING:
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
     from .models.wire import Json, Usage
     from .notebook.quiet import Asker
     from .notebook.stream import Stream
+    from .notebook.triggers import Task, Trigger, Triggers
     from .settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 Tools = Sequence[Callable[..., Any] | str]
+TRIGGER_TURNS = 100  # after which a forgotten trigger stops spending
 
 
 class ToolSet:
@@ -80,6 +83,8 @@ class NotebookAgent:
 
     __slots__ = ()  # so that a mistyped `agent.model = ...` is an error
     tools = ToolSet()
+    mcp = ServerSet()
+    skills = SkillSet()
 
     def chat(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """Do what a prompt cell does, and return the turn. With `returns`, read `turn.value`."""
@@ -186,9 +191,10 @@ class NotebookAgent:
         instructions: str = "",
         description: str = "",
         tools: Tools | None = None,
+        skills: Sequence[Place] | None = None,
         model: str = "",
     ) -> None:
-        """Name a subagent that the agent can delegate to. By default it has the agent's tools."""
+        """Name a subagent to delegate to. By default it has the agent's tools and skills."""
         from .core.subagents import Subagent
         from .notebook.quiet import as_tool
 
@@ -197,8 +203,22 @@ class NotebookAgent:
         chosen = [(given, as_tool(home, given)) for given in tools or ()]
         # The agent's own tools go by name, so that they follow a redefinition.
         kept = tuple(t.name if isinstance(given, str) or t in known else t for given, t in chosen)
-        subagent = Subagent(name, description, instructions, None if tools is None else kept, model)
-        home.agent.subagents[name] = subagent
+        taught = None if skills is None else chosen_skills(skills)
+        home.agent.subagents[name] = Subagent(
+            name, description, instructions, None if tools is None else kept, model, taught
+        )
+
+    def every(self, seconds: float, task: "Task", *, limit: int = TRIGGER_TURNS) -> "Trigger":
+        """Send a prompt on a timer. A function in its place returns the prompt, or None to skip."""
+        return _triggers().every(seconds, task, limit)
+
+    def watch(self, path: Place, task: "Task", *, limit: int = TRIGGER_TURNS) -> "Trigger":
+        """Like `every`, when a file, a folder or a glob's files change."""
+        return _triggers().watch(path, task, limit)
+
+    def trigger(self, task: "Task", *, limit: int = TRIGGER_TURNS) -> "Trigger":
+        """Like `every`, when your code calls `fire` on what this returns."""
+        return _triggers().manual(task, limit)
 
     def summary(self, kind: type) -> Callable[[F], F]:
         """Decorate a function that describes objects of this class to the model."""
@@ -255,6 +275,12 @@ def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, ob
 
     brief = brief_for(presence.home, tools, instructions, settings)
     return Asker(presence.home, presence.shell, presence.page, brief, expected(returns))
+
+
+def _triggers() -> "Triggers":
+    from .notebook.triggers import triggers_of
+
+    return triggers_of(presence.chat)
 
 
 def _text(prompt: object) -> str:

@@ -5,7 +5,7 @@ import re
 from ..errors import unknown
 from ..notebook.display import show_table
 from ..notebook.presence import presence
-from . import conversation, permissions, reports, steering
+from . import conversation, extending, permissions, reports, steering
 from .declaration import COMMANDS, command
 from .prompts import OPTIONS, send
 
@@ -13,6 +13,7 @@ __all__ = [
     "COMMANDS",
     "complete",
     "conversation",
+    "extending",
     "permissions",
     "reports",
     "run",

@@ -18,12 +18,15 @@ from .builtins import HARNESS_TOOLS, SDK_NAMES
 from .extension import Extension
 from .hooks import Hooks
 from .instructions import system_prompt
+from .jobs import Jobs, JobTool, RunCommandOrJob
 from .mcp_servers import McpServers
 from .policy import Policy, Rule, Verdict
 from .questions import AskQuestion
 from .replay import Grants
 from .results import SET_RESULT
 from .runtime import Runtime
+from .skill_files import Skill
+from .skills import ReadSkill, Skills
 from .subagents import Delegate, Subagent
 from .tools import Tool
 from .workspace import Workspace
@@ -42,6 +45,7 @@ class Brief:
     tools: Mapping[str, Tool]
     name: str = ""  # of a subagent
     light: bool = False
+    recorded: bool = True  # whether the turn is kept for replay, and may be served by one
 
 
 class Agent:
@@ -58,7 +62,9 @@ class Agent:
         self.functions: dict[str, Tool] = {}
         self.subagents: dict[str, Subagent] = {}
         self.mcp = McpServers(self.workspace, self.secrets)
-        self.extensions: list[Extension] = [self.mcp]
+        self.skills = Skills(self.workspace, runtime.closed)
+        self.jobs = Jobs()
+        self.extensions: list[Extension] = [self.jobs, self.skills, self.mcp]
         # Given by the place that the agent lives in.
         self.place_tools: list[Tool] = []
         self.place_instructions = ""
@@ -70,7 +76,9 @@ class Agent:
 
     def tools(self) -> dict[str, Tool]:
         """Every tool, on or off. Those that change least come first, for the prompt cache."""
-        ours = [*HARNESS_TOOLS, AskQuestion(), *self.place_tools, Delegate(self.subagents)]
+        commands = RunCommandOrJob(self.jobs)
+        harness = [commands if tool.name == commands.name else tool for tool in HARNESS_TOOLS]
+        ours = [*harness, AskQuestion(), *self.place_tools, Delegate(self.subagents)]
         added = [tool for extension in self.extensions for tool in extension.tools()]
         found: dict[str, Tool] = {}
         for tool in (*ours, *added, *(tool for _, tool in sorted(self.functions.items()))):
@@ -117,9 +125,14 @@ class Agent:
             return "needs Gemini"
         if tool.interactive and settings.behaviour == "autonomous":
             return "autonomous behaviour"
+        if isinstance(tool, JobTool) and "run_command" in settings.disabled_tools:
+            return "needs run_command"
         return ""
 
-    def brief(self, settings: Settings, depth: int = 0) -> Brief:
+    def brief(
+        self, settings: Settings, depth: int = 0, skills: Mapping[str, Skill] | None = None
+    ) -> Brief:
+        """`skills` stand in for the agent's own."""
         light = is_light(settings)
         tools = {
             name: tool
@@ -130,6 +143,12 @@ class Agent:
             and not (depth and name == "run_workflow")
         }
         sections = [] if light else [extension.instructions() for extension in self.extensions]
+        reader = self.skills.reader(self.skills.found if skills is None else skills)
+        if ReadSkill.name in tools and reader.skills:
+            tools[reader.name] = reader
+            sections.append(reader.catalogue)
+        else:
+            tools.pop(reader.name, None)
         system = system_prompt(settings, self.workspace, light, self.place_instructions, sections)
         return Brief(settings, system, tools, light=light)
 

@@ -18,6 +18,7 @@ MAX_CONFIG_BYTES = 100_000
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _ONLY_KEYS = ("includeTools", "enabledTools", "enabled_tools")
 _WITHOUT_KEYS = ("excludeTools", "disabledTools", "disabled_tools")
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _FOLDER_VARIABLES = ("workspaceFolder", "userHome")
 
 
@@ -45,8 +46,7 @@ class Entry:
         def get(kind: type, *keys: str) -> Any:
             key = next((key for key in keys if fields.get(key) is not None), "")
             if key and not isinstance(fields[key], kind):
-                wanted = {str: "text", list: "a list", dict: "an object"}[kind]
-                raise UsageError(f'"{key}" must be {wanted}.')
+                raise UsageError(f'"{key}" must be {_KINDS[kind]}.')
             return fields[key] if key else kind()
 
         try:

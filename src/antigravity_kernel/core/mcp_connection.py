@@ -133,7 +133,8 @@ class Connection:
             self._settled.set()
 
     async def _list(self, client: Any) -> None:
-        self._stale, listed, cursor = False, {}, None
+        self._stale, cursor = False, None
+        listed: dict[str, Any] = {}
         while client.server_capabilities.tools is not None:
             page = await client.list_tools(cursor=cursor)
             listed |= {tool.name: tool for tool in page.tools}

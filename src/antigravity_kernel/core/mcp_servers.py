@@ -124,5 +124,6 @@ class McpServers(Extension):
                 remedy = f"`%agent mcp load {label}` asks again"
                 if decision is None:
                     remedy = "It needs your yes. To run it unattended, use `%agent mcp add`"
-                return show(Notice(f"The MCP server {entry.name} is not started. {remedy}."))
+                text = f"The MCP server {entry.name} is not started. {remedy}."
+                return show(Notice(text, warning=decision is None))
         self.add(spec)

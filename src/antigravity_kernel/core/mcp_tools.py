@@ -20,7 +20,7 @@ _PLAIN_SERVER = re.compile(r"[A-Za-z](_?[A-Za-z0-9-])*")
 
 
 def tool_name(server: str, tool: str) -> str:
-    """`SERVER__TOOL`. Where models would refuse that, or it could be another's, a digest ends it."""
+    """`SERVER__TOOL`. A name that models refuse, or that could be another's, gets a digest."""
     name = f"{server}__{tool}"
     if _PLAIN_SERVER.fullmatch(server) and re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
         return name

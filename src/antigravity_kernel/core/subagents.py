@@ -11,6 +11,8 @@ from ..values.content import Content
 from .events import Event, Nested, Spent
 from .host import Approval, Decision, Forwarding
 from .prompt import Prompt
+from .skill_files import Skill
+from .skills import ReadSkill
 from .tools import Action, Tool, parameters
 from .turn import Turn
 
@@ -28,6 +30,7 @@ class Subagent:
     instructions: str = ""
     tools: tuple[str | Tool, ...] | None = None  # None means all that the main agent has
     model: str = ""
+    skills: tuple[str | Skill, ...] | None = None  # None means those of the one that calls it
 
 
 class Delegate(Tool):
@@ -73,17 +76,30 @@ async def run_nested(
     parent, agent = call.run, call.run.agent
     settings = Settings(parent.settings)
     settings.update({"model": subagent.model} if subagent.model else {})
-    brief = agent.brief(settings, parent.depth + 1)
+    brief = agent.brief(settings, parent.depth + 1, _skills_of(subagent, call))
     # A subagent never has more than the one that called it, except functions made for it.
     tools = {name: tool for name, tool in brief.tools.items() if name in parent.tools}
     if subagent.tools is not None:
         own = {tool.name: tool for tool in subagent.tools if isinstance(tool, Tool)}
         tools = {name: tool for name, tool in tools.items() if name in subagent.tools} | own
+    if reader := brief.tools.get(ReadSkill.name):
+        tools[reader.name] = reader
     system = "\n\n".join(filter(None, (brief.system, _ROLE, subagent.instructions)))
-    brief = replace(brief, system=system, tools=tools, name=subagent.name)
+    brief = replace(
+        brief, system=system, tools=tools, name=subagent.name, recorded=parent.brief.recorded
+    )
     run = Run(agent, brief, prompt, _NestedHost(call, subagent.name), parent.context, parent=parent)
     run.loop = loop
     return await run.play_alone()
+
+
+def _skills_of(subagent: Subagent, call: "Call") -> Mapping[str, Skill]:
+    reader = call.run.tools.get(ReadSkill.name)
+    above = reader.skills if isinstance(reader, ReadSkill) else {}
+    if subagent.skills is None:
+        return above if subagent.tools is None or ReadSkill.name in subagent.tools else {}
+    chosen = (above.get(each) if isinstance(each, str) else each for each in subagent.skills)
+    return {skill.name: skill for skill in chosen if skill}
 
 
 class _NestedHost(Forwarding):

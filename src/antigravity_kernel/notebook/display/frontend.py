@@ -2,8 +2,12 @@
 
 import sys
 import traceback
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
+
+# Set while a trigger runs code, when the last request says nothing of who is there.
+unattended = ContextVar("unattended", default=False)
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class FrontEnd:
 
 
 def front_end(shell: Any) -> FrontEnd:
+    if unattended.get():
+        return FrontEnd(headless=True)
     kernel = getattr(shell, "kernel", None)
     if kernel is None:
         typing = sys.stdin is not None and sys.stdin.isatty()

@@ -1,0 +1,15 @@
+"""A turn in which the scripted model makes the calls that a test names."""
+
+from kernels import result
+
+
+def use(nb, model, *calls, answers=()):
+    """The calls go in one reply. Returns their results and the execution."""
+    model.script(list(calls), "Done.")
+    execution = nb.run("Please do the next thing", answers=answers)
+    return [result(model.requests[-1], n) for n in range(len(calls))], execution
+
+
+def seen(execution):
+    """All that the user saw, questions included."""
+    return "\n".join([execution.text, *execution.asked])
