@@ -51,6 +51,16 @@ class Setting(Generic[T]):
             str: "text",
         }[type(self.default)]
 
+    def shown(self, value: object) -> str:
+        match value:
+            case bool():
+                return "on" if value else "off"
+            case tuple() | dict():
+                return ", ".join(value)  # only a dictionary's names, as its values may be secret
+            case float():
+                return f"{value:g}"
+        return str(value)
+
     def _convert(self, value: Any) -> object:
         match self.default:
             case bool():

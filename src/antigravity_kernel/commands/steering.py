@@ -29,7 +29,7 @@ def set_setting(line: str) -> None:
     rows = [
         (
             each,
-            agent.secrets.redact(_shown(getattr(agent.settings, each))),
+            agent.secrets.redact(SETTINGS[each].shown(getattr(agent.settings, each))),
             agent.settings.origin(each),
             SETTINGS[each].help,
         )
@@ -122,14 +122,3 @@ def _unquoted(text: str) -> str:
         len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]
     )
     return text[1:-1] if quoted else text
-
-
-def _shown(value: object) -> str:
-    match value:
-        case bool():
-            return "on" if value else "off"
-        case tuple() | dict():
-            return ", ".join(value)  # of a dictionary only the names, as its values may be secret
-        case float():
-            return f"{value:g}"
-    return str(value)
