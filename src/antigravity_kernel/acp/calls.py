@@ -2,6 +2,7 @@
 
 import base64
 import os
+from dataclasses import replace
 from typing import Any
 
 from acp import schema
@@ -61,22 +62,26 @@ def question(id: str, approval: Approval, secrets: Secrets) -> schema.ToolCallUp
     """Many clients show only the title, so it too holds all that will run, except a diff."""
     content, title = [], [approval.title]
     for call in approval.calls:
+        if call.language == "diff":
+            # It quotes the user's file. A command is not redacted: that could hide what it does.
+            call = replace(call, detail=secrets.redact(call.detail))
+            title += [call.summary] * (len(approval.calls) > 1)
+        else:
+            title.append(call.detail)
         diff = _diff(call, secrets)
         # An editor draws a diff as it is, so one with hidden characters is also spelled out.
         content += diff + [_code(call)] * (not diff or reveal(call.detail) != call.detail)
-        title.append(
-            call.summary * (len(approval.calls) > 1) if call.language == "diff" else call.detail
-        )
     if notes := "\n".join(approval.notes):
-        content.append(_text(fenced(reveal(secrets.redact(notes)), "text")))
-    whole = reveal(secrets.redact(" ".join(filter(None, (*title, notes and f"({notes})")))))
+        content.append(_text(fenced(reveal(notes), "text")))
+        title.append(f"({notes})")
+    whole = reveal(" ".join(title))
     fields = described(id, approval.calls[0], secrets)
     fields.update(title=whole.replace("\n", " ⏎ "), content=content)
     return schema.ToolCallUpdate(**fields)
 
 
-def choices(approval: Approval, secrets: Secrets) -> list[schema.PermissionOption]:
-    covers = one_line(reveal(secrets.redact(approval.always)), 200)
+def choices(approval: Approval) -> list[schema.PermissionOption]:
+    covers = one_line(reveal(approval.always), 200)
     always = schema.PermissionOption(
         option_id="always", name=f"Always allow {covers}", kind="allow_always"
     )

@@ -109,7 +109,7 @@ class Editor:
             self._outbox.send(schema.ToolCallStart(**asked.model_dump(exclude_none=True)))
         await self._outbox.flush()
         try:
-            choice = await self._permission(asked, calls.choices(approval, self._secrets))
+            choice = await self._permission(asked, calls.choices(approval))
         except (RequestError, ConnectionError, ValueError):
             choice = ""
         allowed = choice == "allow" or (choice == "always" and bool(approval.always))
