@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .core.prompt import expected
 from .errors import UsageError, unknown
+from .interrupts import held
 from .notebook.extending import Place, ServerSet, SkillSet, chosen_skills
 from .notebook.presence import presence, running_shell
 
@@ -29,6 +30,7 @@ TRIGGER_TURNS = 100  # after which a forgotten trigger stops spending
 class ToolSet:
     """`agent.tools`: iterate for the names that the model is offered."""
 
+    @held()
     def add(
         self,
         function: F,
@@ -86,6 +88,7 @@ class NotebookAgent:
     mcp = ServerSet()
     skills = SkillSet()
 
+    @held()
     def chat(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """Do what a prompt cell does, and return the turn. With `returns`, read `turn.value`."""
         return presence.chat.stream(_text(prompt), objects, expected(returns)).wait()
@@ -101,6 +104,7 @@ class NotebookAgent:
         view = QuietView(presence.shell)
         return presence.chat.stream(_text(prompt), objects, expected(returns), view=view)
 
+    @held()
     def ask(
         self,
         prompt: str,
@@ -131,6 +135,7 @@ class NotebookAgent:
             await errand.wait_async()
         return asker.value(errand)
 
+    @held()
     def map(
         self,
         template: str,

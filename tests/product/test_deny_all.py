@@ -28,7 +28,7 @@ CALLS = {
     "search_web": {"query": "tides"},
     "generate_image": {"Prompt": "a cat"},
     "run_workflow": {"Script": WORKFLOW},
-    "ask_question": {"question": "Which?"},
+    "ask_question": {"questions": [{"question": "Which?"}]},
     "run_python": {"code": TOUCH},
     "describe_variable": {"name": "kept"},
     "list_cells": {},

@@ -103,11 +103,14 @@ def test_a_trigger_never_waits_for_anyone_and_gives_up_on_failures(nb, model):
 
     model.respond = lambda request: Call("run_python", code="ran = 1")
     setup = nb.run("""
-        steps = iter([input, lambda: agent.ask("Do it", tools=["run_python"]), __import__("sys").exit])
+        import sys
+        steps = iter([input, lambda: agent.ask("Do it", tools=["run_python"]), sys.exit])
         agent.every(0.01, lambda: next(steps)())
     """)
     text = shows(nb, setup, "stopped after 3 failures")
-    assert all(cause in text for cause in ("EOFError", "nobody can answer", "SystemExit"))
+    assert all(
+        cause in text for cause in ("StdinNotImplemented", "nobody can answer", "SystemExit")
+    )
 
     nb.run("stuck = agent.every(0.01, lambda: open('stuck', 'w') and time.sleep(600))")
     wait_for((nb.folder / "stuck").exists)

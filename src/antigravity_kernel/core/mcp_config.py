@@ -19,6 +19,7 @@ _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _ONLY_KEYS = ("includeTools", "enabledTools", "enabled_tools")
 _WITHOUT_KEYS = ("excludeTools", "disabledTools", "disabled_tools")
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
+_STRING_OR_COMMENT = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|(["'])(?:\\.|(?!\1).)*+\1?""")
 _FOLDER_VARIABLES = ("workspaceFolder", "userHome")
 
 
@@ -84,6 +85,10 @@ def _parse(path: Path, text: str) -> tuple[Entry, ...]:
 
     if not text.strip():
         return ()
+    # JSON5 drops the backslash of an unknown escape, which would quietly spoil a Windows path.
+    for token in _STRING_OR_COMMENT.finditer(text):
+        if token[0][0] != "/" and {*re.findall(r"\\(.)", token[0])} - {*"\"'\\/bfnrtu"}:
+            raise UsageError(f"{path} has a lone backslash in {token[0]:.100}. Write it twice.")
     try:
         config = json5.loads(text, allow_duplicate_keys=False)
     except (ValueError, RecursionError) as error:

@@ -195,7 +195,9 @@ class Connection:
         url = self.spec.url
 
         async def note(response: Any) -> None:
-            self._status = response.status_code
+            # Over streamable HTTP, a healthy server may refuse the GET and the DELETE.
+            if response.request.method == "POST" or self.spec.transport == "sse":
+                self._status = response.status_code
 
         def client(*_: object, **__: object) -> Any:
             return httpx2.AsyncClient(

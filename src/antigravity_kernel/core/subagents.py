@@ -78,7 +78,7 @@ async def run_nested(
     settings.update({"model": subagent.model} if subagent.model else {})
     brief = agent.brief(settings, parent.depth + 1, _skills_of(subagent, call))
     # A subagent never has more than the one that called it, except functions made for it.
-    tools = {name: tool for name, tool in brief.tools.items() if name in parent.tools}
+    tools = {name: parent.tools[name] for name in brief.tools if name in parent.tools}
     if subagent.tools is not None:
         own = {tool.name: tool for tool in subagent.tools if isinstance(tool, Tool)}
         tools = {name: tool for name, tool in tools.items() if name in subagent.tools} | own

@@ -22,7 +22,7 @@ _KEPT_IMAGES = 2
 _POLL_SECONDS = 0.05
 
 
-class Printed(io.TextIOBase):
+class Printed:
     """The end of what code printed and displayed."""
 
     def __init__(self) -> None:
@@ -33,6 +33,14 @@ class Printed(io.TextIOBase):
         whole = self.text + text[-_KEPT_CHARS - 1 :]
         self.text = whole if len(whole) <= _KEPT_CHARS else "…" + whole[-_KEPT_CHARS:]
         return len(text)
+
+
+class _Stream(io.TextIOBase):
+    def __init__(self, printed: Printed) -> None:
+        self._printed = printed
+
+    def write(self, text: str) -> int:
+        return self._printed.write(text)
 
 
 class _Publisher(DisplayPublisher):
@@ -57,6 +65,8 @@ class BetweenCells:
     def __init__(self, shell: Any, page: Page, on_interrupt: Callable[[], None]) -> None:
         self.printed = Printed()
         self._publisher = _Publisher(self.printed)
+        # Two, since `run_python` listens to each and would hear everything twice.
+        self._out, self._err = _Stream(self.printed), _Stream(self.printed)
         self._shell, self._page, self._on_interrupt = shell, page, on_interrupt
 
     async def lull(self) -> None:
@@ -104,13 +114,15 @@ class BetweenCells:
     def _diverted(self) -> Iterator[None]:
         shell, token = self._shell, unattended.set(True)
         publisher, shell.display_pub = shell.display_pub, self._publisher
-        keyboard, sys.stdin = sys.stdin, io.StringIO()  # so that `input()` fails, and never waits
+        # So that `input()` fails and never waits, also where a cell has kept the kernel's own.
+        keyboard, sys.stdin = sys.stdin, io.StringIO()
+        allowed, shell.kernel._allow_stdin = shell.kernel._allow_stdin, False
         # Between cells the kernel ignores interrupts.
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
-            with redirect_stdout(self.printed), redirect_stderr(self.printed):
+            with redirect_stdout(self._out), redirect_stderr(self._err):
                 yield
         finally:
             signal.signal(signal.SIGINT, handler)
-            shell.display_pub, sys.stdin = publisher, keyboard
+            shell.display_pub, sys.stdin, shell.kernel._allow_stdin = publisher, keyboard, allowed
             unattended.reset(token)

@@ -18,7 +18,7 @@ _SETTLE_LOOKS = 20  # a log that never stops growing still has to fire
 
 class FileWatch:
     def __init__(self, path: str, workspace: Workspace) -> None:
-        self._workspace, place = workspace, workspace.resolve(path)
+        self._root, place = workspace.root, workspace.resolve(path)
         if not place.exists() and set(path) & set("*?["):
             self._pattern = os.path.expanduser(path)
         elif place.parent.is_dir():  # a file or a folder, which may come later
@@ -46,13 +46,13 @@ class FileWatch:
             self._seen |= {file: mark for file, mark in self._look().items() if file in wanted}
 
     def _look(self) -> dict[Path, tuple[int, int]]:
-        root, marks = self._workspace.root, {}
+        root, marks = self._root, {}
         names = [*islice(glob.iglob(self._pattern, root_dir=root, recursive=True), MAX_WATCHED + 1)]
         if len(names) > MAX_WATCHED:
             raise LimitError(f"That is over {MAX_WATCHED:,} files. Watch a narrower pattern.")
         for file in (self._place, *(root / name for name in names)):
             # Our own output changes the notebook, and each autosave would then fire again.
-            if file not in self._workspace.notebooks and "__pycache__" not in file.parts:
+            if file.suffix != ".ipynb" and "__pycache__" not in file.parts:
                 with suppress(OSError):
                     if file.is_file():
                         status = file.stat()

@@ -89,6 +89,7 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
         brief = replace(brief, system=f"{brief.system}\n\n{_ROLE}", tools=tools, recorded=False)
         return (await ask(agent, brief, prompt, host))[0]
 
+    _ = chat.timeline.saved  # finds the open notebook, which no tool may write
     chat.follow_definitions()
     agent.learn_secrets()
     with attending(chat.home, work, View(), prompt.text) as errand:
