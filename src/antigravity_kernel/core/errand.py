@@ -4,14 +4,11 @@ That thread shows the events, answers the questions and runs the user's code. So
 cell that asked, an interrupt reaches a running tool, and thread-bound objects stay usable.
 """
 
-import _thread
 import asyncio
 import concurrent.futures
 import contextvars
 import inspect
 import queue
-import signal
-import sys
 import threading
 import time
 from collections import deque
@@ -20,6 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from .. import interrupts
 from .events import Event
 from .host import Answers, Approval, Decision, Host, Question
 from .view import View
@@ -67,6 +65,7 @@ class Errand(Generic[T]):
         self._one_question = asyncio.Lock()
         self._wake: Callable[[], object] = lambda: None
         self._running: _Job | None = None  # on the main thread, where a signal can reach it
+        self._question: _Job | None = None  # the last one put to the view
         self._signalled = False
         self._guard = threading.Lock()
 
@@ -94,12 +93,15 @@ class Errand(Generic[T]):
 
     def __iter__(self) -> Iterator[Event]:
         try:
+            if interrupts.take():
+                self._interrupt()
             self._start()
             while True:
                 try:
                     yield from self._attend()
                     return
                 except KeyboardInterrupt:
+                    interrupts.take()
                     if self._signalled:  # ours, to end a job that was withdrawn
                         self._signalled = False
                     else:
@@ -162,7 +164,7 @@ class Errand(Generic[T]):
                 job.answer.cancel()
                 if self._running is job and not self._signalled:
                     self._signalled = True
-                    _interrupt_main_thread()
+                    interrupts.interrupt_main_thread()
             raise
 
     def _post(self, item: Event | _Job | None) -> None:
@@ -200,9 +202,13 @@ class Errand(Generic[T]):
         return self._outcome.done() and self._inbox.empty()
 
     def _attend(self) -> Iterator[Event]:
-        while not self._over():
+        while True:
+            if interrupts.take():
+                raise KeyboardInterrupt
+            if self._over():
+                return
             if self._inbox.empty():
-                self._view.tick()
+                self._for(self._question, self._view.tick)  # which may fall back on `input()`
             try:
                 item = self._inbox.get(timeout=_TICK_SECONDS)
             except queue.Empty:
@@ -214,23 +220,32 @@ class Errand(Generic[T]):
                 yield item
 
     def _do(self, job: _Job) -> None:
-        try:
-            with self._guard:
-                if job.answer.cancelled():
-                    return
-                if threading.current_thread() is threading.main_thread():
-                    self._running = job
-            if job.question:
-                job.function(job.respond)
-                return
+        def run() -> None:
             self._view.tick()
             with self._view.running():
-                value = settle(job.function())
+                value = interrupts.let_in(lambda: settle(job.function()))
             job.respond(value)
+
+        try:
+            if job.question:
+                self._question = job
+                self._for(job, lambda: job.function(job.respond))
+            else:
+                self._for(job, run)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             job.fail(error)
+
+    def _for(self, job: _Job | None, step: Callable[[], None]) -> None:
+        """Take a step for a job, unless it is withdrawn. To withdraw it interrupts the step."""
+        try:
+            with self._guard:
+                if job and job.answer.cancelled():
+                    return
+                if threading.current_thread() is threading.main_thread():
+                    self._running = job
+            step()
         finally:
             with self._guard:
                 self._running = None
@@ -282,7 +297,8 @@ def settle(value: Any) -> Any:
     try:
         return loop.run_until_complete(task)
     finally:
-        task.cancel()
+        if task.cancel():  # its clean-up belongs to this cell, not the next
+            loop.run_until_complete(asyncio.wait([task], timeout=_STOP_SECONDS))
 
 
 async def _awaited(value: Awaitable[T]) -> T:
@@ -290,10 +306,3 @@ async def _awaited(value: Awaitable[T]) -> T:
         return await value
     except SystemExit as error:  # which would end the kernel's loop
         raise RuntimeError(f"The code raised {error!r}.") from None
-
-
-def _interrupt_main_thread() -> None:
-    if sys.platform == "win32":
-        _thread.interrupt_main()
-    else:  # a real signal, which also ends a sleep
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..errors import LimitError, UsageError
+from ..interrupts import held
 from ..models.wire import Json
 from ..values.content import Content, Media
 
@@ -66,6 +67,7 @@ def media_part(media: Media) -> Json:
     return {"inlineData": {"mimeType": media.mime_type, "data": data}}
 
 
+@held()
 def expected(returns: Any) -> Expected | None:
     """The result for a type. Text needs no tool to carry it."""
     if returns is None or returns is str:

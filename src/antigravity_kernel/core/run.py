@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import logging
 import time
 import uuid
 from collections.abc import Callable
@@ -39,6 +40,8 @@ from .turn import Fold, Status, Turn
 
 if TYPE_CHECKING:
     from .agent import Agent, Brief
+
+log = logging.getLogger(__name__)
 
 # Takes back something that a turn did, or says why it cannot. Returns a line for the user.
 Effect = Callable[[], str]
@@ -111,6 +114,10 @@ class Run:
                 raise
         except AgentError as error:
             status, failure = "failed", error
+        except Exception as error:  # what its tools did has to be kept all the same
+            log.exception("The turn failed")
+            status = "failed"
+            failure = AgentError(f"The turn failed on {error!r}. `%agent log` has the details.")
         finally:
             self._conclude(status)
             if session and self.loop:

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ..errors import AgentError, HarnessError, UsageError
 from ..harness import frames
+from ..harness.process import START_SECONDS
 from ..models.relay import Relay
 from ..models.wire import Json
 from .link import Link, Track
@@ -99,6 +101,7 @@ class Session:
 
         async def reopen() -> Track:
             nonlocal lives
+            deadline = time.monotonic() + START_SECONDS
             while True:
                 lives -= 1
                 try:
@@ -110,7 +113,7 @@ class Session:
                 except HarnessError as error:
                     log.warning("%s", error)
                     self._retire()
-                    if lives <= 0:
+                    if lives <= 0 or time.monotonic() > deadline:
                         raise
 
         async def replace() -> Track:

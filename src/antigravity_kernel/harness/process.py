@@ -26,7 +26,7 @@ from .binary import find_binary
 log = logging.getLogger(__name__)
 
 _PREFIX = "antigravity-harness-"
-_START_SECONDS = 30
+START_SECONDS = 30
 _PONG_SECONDS = 5
 _PORT_FIELD, _KEY_FIELD = 1, 2  # of OutputConfig
 
@@ -46,12 +46,12 @@ class Process:
 
     async def start(self, launch: frames.Launch, relay_url: str, token: str) -> None:
         try:
-            async with asyncio.timeout(_START_SECONDS):
+            async with asyncio.timeout(START_SECONDS):
                 await self._connect(*await self._spawn(launch))
                 await self.send(frames.configure(launch, relay_url, token, str(self.data_folder)))
                 assert self._socket
                 started = frames.parse(await self._socket.recv())
-        except (OSError, EOFError, ValueError, KeyError, DecodeError, WebSocketException) as error:
+        except (OSError, EOFError, ValueError, DecodeError, WebSocketException) as error:
             raise HarnessError(
                 f"The harness did not start: {self.last_words() or repr(error)}. "
                 "Run `antigravity-kernel doctor`."
@@ -126,12 +126,16 @@ class Process:
         # An empty InputConfig names no storage folder, so the harness keeps no database.
         child.stdin.write(struct.pack("<I", 0))
         (length,) = struct.unpack("<I", await child.stdout.readexactly(4))
+        stranger = ValueError(f"{binary} does not answer as localharness does")
         if length > 4096:
-            raise ValueError(f"{binary} does not answer as localharness does")
+            raise stranger
         # Read by field number: the SDK's generated classes demand the newest protobuf.
         message = Empty.FromString(await child.stdout.readexactly(length))
         fields = {field.field_number: field.data for field in UnknownFieldSet(message)}
-        return fields[_PORT_FIELD], fields[_KEY_FIELD].decode()
+        match fields.get(_PORT_FIELD), fields.get(_KEY_FIELD):
+            case int(port), bytes(key):
+                return port, key.decode()
+        raise stranger
 
     async def _connect(self, port: int, key: str) -> None:
         self._socket = await connect(

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, ValuesView
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -21,6 +22,9 @@ log = logging.getLogger(__name__)
 MAX_UNUSABLE_REPLIES = 3
 MAX_WAIT_SECONDS = 120
 DEFAULT_WINDOW = 128_000
+MAX_REPLY_CHARS = 1_000_000  # twice what a model that writes 128,000 tokens can say
+MAX_CALLS = 500  # in one reply
+MAX_NESTING = 100  # of a call's arguments
 
 _WORTH_ANOTHER_TRY = {
     "STOP": "an empty reply",
@@ -116,6 +120,8 @@ class Pipeline:
             if reply.warning:
                 listener.warn(reply.warning)
             if _usable(reply):
+                if flaw := _flaw(reply.calls):
+                    raise ModelError(f"{provider.name} {flaw}. Nothing ran. Reword the prompt.")
                 if dialogue.tape:
                     dialogue.tape.record(reply)
                 dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
@@ -161,6 +167,11 @@ class Pipeline:
         def on_text(text: str, thought: bool) -> None:
             nonlocal shown
             shown += len(text)
+            if shown > MAX_REPLY_CHARS:
+                raise ModelError(
+                    f"{provider.name} went on past the limit of {MAX_REPLY_CHARS:,} characters "
+                    "for one reply. Ask for less."
+                )
             listener.text(text, thought)
 
         if (wait := pace.resume_at - time.monotonic()) > 0:
@@ -196,6 +207,21 @@ class Pipeline:
 def _usable(reply: Reply) -> bool:
     substance = reply.text.strip() or reply.calls or any("inlineData" in p for p in reply.parts)
     return bool(substance) and reply.finish in ("STOP", "MAX_TOKENS")
+
+
+def _flaw(calls: list[Json]) -> str:
+    """What is wrong with calls that, once in the history, would fail every later request."""
+    if len(calls) > MAX_CALLS:
+        return f"made {len(calls):,} calls in one reply, and the limit is {MAX_CALLS}"
+    level: list[object] = [call.get("args") for call in calls]
+    for _ in range(MAX_NESTING + 1):
+        if any(isinstance(value, float) and not math.isfinite(value) for value in level):
+            return "put NaN or infinity in a call's arguments, which JSON does not allow"
+        nests = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [value for nest in nests if isinstance(nest, list | ValuesView) for value in nest]
+        if not level:
+            return ""
+    return f"nested a call's arguments past the limit of {MAX_NESTING} levels"
 
 
 def _refusal(model: str, finish: str) -> str:

@@ -46,7 +46,8 @@ class Capture:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._active.remove(self)
+        with suppress(ValueError):  # an interrupt may have cut an earlier exit short
+            self._active.remove(self)
         for owner, name, ours, theirs in self._patches:
             # IPython patches the streams too, and may already have put back its own original.
             if vars(owner).get(name) is ours:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AgentError, UsageError
+from ..interrupts import held
+from . import own_imports
 
 if TYPE_CHECKING:
     from .chat import Chat
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from .page import Page
 
 log = logging.getLogger(__name__)
+
+_WARM_UP_SECONDS = 10
 
 
 class Presence:
@@ -26,16 +30,18 @@ class Presence:
         self._parents: list[Home] = []  # kept, since collecting one would close its sockets
         self._chat: Chat | None = None
         self._lock = threading.RLock()
+        self._warming: threading.Thread | None = None
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._after_fork)
+            os.register_at_fork(before=self._before_fork, after_in_child=self._after_fork)
 
     def attach(self, shell: Any) -> bool:
         """Start to follow a shell's cells. Says whether that is new."""
-        from .page import Page
-
         with self._lock:
             if self.shell is not None:
                 return False
+            own_imports.guard(shell.starting_dir)
+            from .page import Page
+
             self.shell, self.page = shell, Page(shell)
             return True
 
@@ -57,11 +63,12 @@ class Presence:
             except Exception as error:  # the first prompt meets it again, and reports it
                 log.debug("Warming up failed: %r", error)
 
-        threading.Thread(target=load, name="antigravity-warm-up", daemon=True).start()
+        self._warming = threading.Thread(target=load, name="antigravity-warm-up", daemon=True)
+        self._warming.start()
 
     @property
     def home(self) -> "Home":
-        with self._lock:
+        with held(), self._lock:
             if self._home is None:
                 self._home = self._parents[-1].after_fork() if self._parents else self._settle()
             if self._chat is None and self.page and not self._parents:
@@ -87,6 +94,11 @@ class Presence:
         if self.shell is None:
             return Home(Path.cwd(), load_settings())
         return Home(Path(self.shell.starting_dir), load_settings(self.shell.config.get(SECTION)))
+
+    def _before_fork(self) -> None:
+        """A child would inherit the lock of a module that is half imported, and wait for ever."""
+        if self._warming and self._warming is not threading.current_thread():
+            self._warming.join(_WARM_UP_SECONDS)
 
     def _after_fork(self) -> None:
         self._parents += filter(None, [self._home])

@@ -1,6 +1,6 @@
 """Waiting for the agent from a cell: plainly, with `await`, or event by event."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
@@ -10,6 +10,8 @@ from ..core.host import Host
 from ..core.turn import Turn
 from ..core.view import View
 from ..errors import UsageError
+from ..interrupts import held
+from ..interrupts import interruption as interruption
 from .home import Home
 
 T = TypeVar("T")
@@ -40,13 +42,6 @@ def attending(
         raise interruption()
 
 
-def interruption() -> KeyboardInterrupt:
-    """It fails the cell, so that Run All stops too, but shows no traceback through our code."""
-    error = KeyboardInterrupt("Stopped.")
-    vars(error)["_render_traceback_"] = lambda: ["Stopped."]
-    return error
-
-
 class Stream:
     """A turn's events as they come, with `for` or `async for`. Afterwards, read `turn`."""
 
@@ -62,8 +57,14 @@ class Stream:
         return self._errand.result or Turn(self._prompt, status="stopped")
 
     def __iter__(self) -> Iterator[Event]:
-        with self._begin() as errand:
-            yield from errand
+        # Interrupts are held step by step, since the caller's own code runs in between.
+        events = self._events()
+        step = held()(lambda: next(events, None))
+        try:
+            yield from iter(step, None)
+        finally:
+            with held():
+                events.close()
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         with self._begin() as errand:
@@ -74,6 +75,7 @@ class Stream:
             finally:
                 await events.aclose()  # type: ignore[attr-defined]
 
+    @held()
     def wait(self) -> Turn:
         with self._begin() as errand:
             errand.wait()
@@ -83,6 +85,10 @@ class Stream:
         with self._begin() as errand:
             await errand.wait_async()
         return self.turn
+
+    def _events(self) -> Generator[Event, None, None]:
+        with self._begin() as errand:
+            yield from errand
 
     @contextmanager
     def _begin(self) -> Iterator[Errand[Turn]]:

@@ -21,6 +21,7 @@ def plan_command(arguments: Json, call: "Call", title: str) -> Action:
     command, folder = arguments["CommandLine"], workspace.resolve(arguments.get("Cwd") or ".")
     bypass = bool(arguments.get("BypassSandbox")) and call.run.settings.sandbox
     elsewhere = folder != workspace.root
+    where = f" in {str(folder)!r}"  # quoted, or a folder's name could pass for part of a command
     return Action(
         arguments | {"Cwd": str(folder)},
         subject=command,
@@ -31,7 +32,7 @@ def plan_command(arguments: Json, call: "Call", title: str) -> Action:
         refusal=workspace.refusal(folder),
         title=title,
         notes=(f"It runs in {folder}.",) * elsewhere + ("It asks to leave the sandbox.",) * bypass,
-        always="" if bypass else f"this exact command{f' in {folder}' * elsewhere}: {command}",
+        always="" if bypass else f"this exact command{where * elsewhere}: {command}",
     )
 
 

@@ -3,6 +3,7 @@
 import re
 
 from ...core.host import Answers, Approval, Decision, Question
+from ...interrupts import let_in
 from .characters import one_line, printable
 
 _ATTEMPTS = 5
@@ -49,6 +50,6 @@ def _chosen(question: Question, typed: str) -> list[str]:
 
 def _read(prompt: str) -> str | None:
     try:
-        return input(prompt).strip()
+        return let_in(lambda: input(prompt)).strip()
     except (EOFError, NotImplementedError):  # the latter: a front end that has no input box
         return None
