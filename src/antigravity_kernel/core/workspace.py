@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ..errors import UsageError
 
-_SECRET_FILE = re.compile(
-    r".*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|gpg|tfstate|tfvars|ovpn)"
+SENSITIVE_NAME = re.compile(
+    r"\..*|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|gpg|tfstate|tfvars|ovpn)"
     r"|id_(rsa|dsa|ecdsa|ed25519).*|_netrc|pgpass.*|kubeconfig.*|(kaggle|token|auth|keys?)\.json"
     r"|token(\.txt|\.pickle)?"
     r"|(.*[-_. ])?(secrets?|credentials?|passwords?|api[-_]?keys?|service[-_]?account)([-_. ].*)?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -65,7 +65,7 @@ class Workspace:
         """Whether it is hidden or looks like a secret, seen from the nearest workspace folder."""
         inside = (path.relative_to(f).parts for f in self.folders if path.is_relative_to(f))
         parts = min(inside, key=len, default=path.parts)
-        return any(part.startswith(".") or _SECRET_FILE.fullmatch(part) for part in parts)
+        return any(SENSITIVE_NAME.fullmatch(part) for part in parts)
 
     def is_personal(self, path: Path) -> bool:
         """Whether it is only in reach because the workspace is or holds the home folder."""

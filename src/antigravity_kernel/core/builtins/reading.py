@@ -1,19 +1,28 @@
 """Viewing, listing and searching files."""
 
+import asyncio
 import json
 import os
 import re
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...children import DETACHED, kill_tree, tethered
+from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content
 from ..tools import Action
-from ..workspace import Workspace
-from .harness_tool import HarnessTool, read_result
+from ..workspace import SENSITIVE_NAME, Workspace
+from .harness_tool import HarnessTool
 
 if TYPE_CHECKING:
     from ..calls import Call
+
+MAX_MATCHES = 50
+_SEARCH_SECONDS = 60
 
 
 def reason_to_ask(workspace: Workspace, path: Path) -> str:
@@ -77,23 +86,29 @@ class FindByName(Reading):
 
 
 class GrepSearch(Reading):
+    """The harness only declares it. Its own search runs `git`, which runs what `.git` names."""
+
+    description = "Search files for text or a Python regular expression. It gives 50 matches."
     name = "grep_search"
     takes = ("SearchPath", "Query", "CaseInsensitive", "Includes", "IsRegex", "MatchPerLine")
     needs = takes[:2]
 
     async def run(self, action: Action, call: "Call") -> Content:
-        result = await self.send(action.arguments, call)
-        read_result(result)  # raises a failure
-        found = result.get("response", {}).get("results") or []
-        paths = {match["path"] for match in found}
-        readable = {path for path in paths if await self._readable(path, action, call)}
-        matches = [match for match in found if match["path"] in readable]
-        matches.sort(key=lambda match: (match["path"], match.get("line_number", 0)))
-        lines = (json.dumps(match, ensure_ascii=False, sort_keys=True) for match in matches)
-        return Content("\n".join(lines) or "No matches. Hidden and secret files are not searched.")
+        per_line = action.arguments.get("MatchPerLine")
+        matches: list[Json] = []
+        async with aclosing(_search(action.arguments, MAX_MATCHES + 1 if per_line else 1)) as found:
+            async for path, lines in found:
+                if await self._readable(path, action, call):
+                    each = [{"line_content": text, "line_number": n} for n, text in lines]
+                    matches += [match | {"path": path} for match in (each if per_line else [{}])]
+                if len(matches) > MAX_MATCHES:
+                    break
+        shown = [json.dumps(match, ensure_ascii=False) for match in matches[:MAX_MATCHES]]
+        shown += ["There are more. Narrow the search."] * (len(matches) > MAX_MATCHES)
+        return Content("\n".join(shown) or "No matches. Hidden and secret files are not searched.")
 
     async def _readable(self, found: str, search: Action, call: "Call") -> bool:
-        """The harness searches hidden files too, so each match must pass as a read would."""
+        """Each file that is found must pass as a read would."""
         agent = call.run.agent
         path = agent.workspace.resolve(found)
         view = ViewFile()
@@ -108,3 +123,42 @@ class GrepSearch(Reading):
         if rule and rule.decision != "judge":
             return rule.decision == "allow"
         return not agent.workspace.is_sensitive(path)
+
+
+async def _search(
+    arguments: Json, most: int
+) -> AsyncGenerator[tuple[str, list[tuple[int, str]]], None]:
+    """Each file that has a match, with the numbers and the text of its first matching lines."""
+    query = arguments["Query"]
+    request = {
+        "root": arguments["SearchPath"],
+        "pattern": query if arguments.get("IsRegex") else re.escape(query),
+        "any_case": bool(arguments.get("CaseInsensitive")),
+        "globs": [str(glob) for glob in arguments.get("Includes", ())],
+        "unseen": SENSITIVE_NAME.pattern,
+        "most": most,
+    }
+    program = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "searcher.py")]
+    pipe = asyncio.subprocess.PIPE
+    child = await asyncio.create_subprocess_exec(
+        *tethered(program), stdin=pipe, stdout=pipe, stderr=pipe, limit=2**20, **DETACHED
+    )
+    assert child.stdin and child.stdout and child.stderr
+    deadline = asyncio.get_running_loop().time() + _SEARCH_SECONDS
+    try:
+        child.stdin.write(json.dumps(request).encode() + b"\n")
+        while True:
+            async with asyncio.timeout_at(deadline):
+                line = await child.stdout.readline()
+            if not line:
+                break
+            yield json.loads(line)
+        if await child.wait():
+            said = (await child.stderr.read()).decode(errors="replace").strip()
+            raise UsageError(said.rpartition("\n")[2] or "The search ended early. Try it again.")
+    except TimeoutError:
+        raise UsageError(f"The search took over {_SEARCH_SECONDS} s. Narrow it.") from None
+    finally:
+        if child.returncode is None:
+            kill_tree(child.pid)
+        await child.communicate()  # closes the pipes too

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from ...errors import AgentError, ModelError, ReplayError, UsageError
 from ...models.pipeline import Dialogue
@@ -51,15 +51,21 @@ class ReadUrl(HarnessTool):
         )
 
     async def run(self, action: Action, call: "Call") -> Content:
-        content = await super().run(action, call)
+        from .fetching import fetch, serving
+
+        page = await fetch(action.subject)
+        parts = urlsplit(page.url)
+        async with serving(page) as origin:  # the harness makes Markdown of it
+            local = urlunsplit(("http", urlsplit(origin).netloc, *parts[2:]))
+            content = read_result(await self.send({"Url": local}, call))
+        text = content.text
         assert call.run.loop
         # The harness saves the page in its own folder, which file tools may not read.
-        if saved := _SAVED_PAGE.search(content.text):
-            page = Path(saved[1]).resolve()
-            if page.is_relative_to(call.run.loop.track.link.process.data_folder):
-                text = page.read_text("utf-8", errors="replace")
-                return replace(content, text=content.text[: saved.start()] + text)
-        return content
+        if saved := _SAVED_PAGE.search(text):
+            file = Path(saved[1]).resolve()
+            if file.is_relative_to(call.run.loop.track.link.process.data_folder):
+                text = text[: saved.start()] + file.read_text("utf-8", errors="replace")
+        return replace(content, text=text.replace(origin, f"{parts.scheme}://{parts.netloc}"))
 
 
 class AsksAModel(HarnessTool):
