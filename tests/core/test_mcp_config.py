@@ -36,6 +36,7 @@ def specs(tmp_path):
         CLEAN.replace("mcpServers", "servers").replace('"command"', '"type": "stdio", "command"'),
         CLEAN.replace('"8080"', "8080").replace('"1"}', '1}, "cwd": null, "autoApprove": ["x"]'),
         CLEAN.replace('"café"', '"off": {"command": "x", "disabled": true}, "café"'),
+        CLEAN.replace('"env"', '"timeout": "120000", "env"'),
         CLEAN.replace("8080", "${NO_SUCH_PORT:-8080}"),
     ],
 )

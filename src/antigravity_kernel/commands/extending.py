@@ -45,7 +45,7 @@ def mcp(*words: str) -> None:
         case [_, *_] if words != ("list",):
             raise COMMANDS["mcp"].misuse()
     rows = [
-        (name, each.spec.address, each.failure or ", ".join(t.name for t in each.tools) or "none")
+        (name, each.spec.address, each.summary)
         for name, each in presence.home.agent.mcp.connections.items()
     ]
     _show("MCP servers", rows, "name", "where", "tools")

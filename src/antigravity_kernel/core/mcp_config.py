@@ -55,7 +55,9 @@ class Entry:
                 raise UsageError('It must be an object with a "command" or a "url".')
             command = get(str, "command")
             transport = re.sub(r"^streamable[-_]?", "", get(str, "type", "transport").lower())
-            timeout = fields.get("timeout", DEFAULT_TIMEOUT)
+            timeout = fields.get("timeout") or DEFAULT_TIMEOUT
+            if isinstance(timeout, str) and timeout.strip().isdecimal():
+                timeout = float(timeout)
             if isinstance(timeout, int | float) and timeout >= 1000:
                 timeout /= 1000  # Gemini CLI counts milliseconds, and Cline seconds
             return ServerSpec(

@@ -48,6 +48,12 @@ class Connection:
         self._stderr = b""
         self._status = 0  # of the last HTTP reply
 
+    @property
+    def summary(self) -> str:
+        """Its tools, or why it has none."""
+        names = ", ".join(tool.name for tool in self.tools) or "none"
+        return self.failure or (names if self._client else "still starting")
+
     async def prepare(self) -> list[str]:
         """Start it if it is new or has died since it worked. Returns what the user should hear."""
         if self._client and self._stale:

@@ -67,7 +67,7 @@ class ServerSpec:
             if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
                 return f"cannot send the header {name!r:.40}. Use printable ASCII on one line"
         if not (isinstance(self.timeout, int | float) and 0 < self.timeout < 1e9):
-            return "needs a timeout of more than 0 seconds"
+            return "needs a timeout that is a number of seconds above 0"
         return ""
 
 

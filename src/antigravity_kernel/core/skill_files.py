@@ -84,7 +84,7 @@ def _parse(text: str, folder: Path) -> Skill:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise UsageError(
             f"Its front matter is not valid YAML{f' on line {mark.line + 1}' if mark else ''} "
-            f"({cause}). Put quotes around a value that holds a colon."
+            f"({cause}). Use plain spaces, and quote a value that holds a colon."
         ) from None
     fields = {key.lower(): v for key, v in fields.items()} if isinstance(fields, dict) else {}
     name, description = fields.get("name") or folder.name, fields.get("description", "")
