@@ -106,12 +106,16 @@ class _Links(HTMLParser):
             self._url = None
 
 
-def _sources(sources: Sources) -> str:
+def link_rows(sources: Sources) -> list[tuple[str, list[tuple[str, str]]]]:
     suggestions = _Links()
     # Before Python 3.13, the parser raises on a marked section that it does not know.
     suggestions.feed(sources.suggestions.replace("<![", "&lt;!["))
+    return [("Sources", list(sources.links)), ("Google Search", suggestions.links)]
+
+
+def _sources(sources: Sources) -> str:
     html = ""
-    for label, links in (("Sources", sources.links), ("Google Search", suggestions.links)):
+    for label, links in link_rows(sources):
         chips = (markdown.link(url, escape(one_line(title or url, 80))) for title, url in links)
         if row := " ".join(f'<span class="ag-chip">{chip}</span>' for chip in chips):
             html += f'<div><small><span class="ag-dim">{label}</span>&ensp;{row}</small></div>'
