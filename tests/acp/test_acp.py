@@ -15,7 +15,18 @@ import pytest
 from acp import RequestError, schema
 from editors import SERVER, Editor, published_schema
 from kernels import Kernel, environment, is_running, result, wait_for
-from scripted import Blocked, Call, Chunks, Cut, Finish, ScriptedModel, Stall, Status, Think
+from scripted import (
+    Blocked,
+    Call,
+    Chunks,
+    Cut,
+    Finish,
+    Grounding,
+    ScriptedModel,
+    Stall,
+    Status,
+    Think,
+)
 
 SECRET = "q8Zr4vLm2Xw9Tb7Kd3Hs6Nf1"
 PNG = bytes.fromhex(
@@ -224,6 +235,22 @@ def test_a_subagents_calls_are_shown_but_not_its_words(editor, session, model):
     assert "subagent" in editor.asked[0]["title"]
 
 
+def test_a_web_search_shows_its_links_as_text(editor, session, model):
+    pages = {"![x](https://a.example)": "https://b.example/a b)", "Odd": "javascript:alert(1)"}
+    found = Grounding(pages, entry_point='<a href="https://c.example/?q=tea">tea</a>')
+    model.script(Call("search_web", query="tea"), ["Found.", found], "Done.")
+    text = editor.say(session, "Search", answers=["allow_once"]).text
+    assert r"[\!\[x\](https://a.example)](https://b.example/a%20b%29), Odd" in text
+    assert "Google Search: [tea](https://c.example/?q=tea)" in text
+
+
+def test_a_garbled_call_is_shown_and_the_turn_goes_on(editor, session, model):
+    model.script(Call("no_such_tool", text="half \ud83d"), command("echo \ud83d"), "Done.")
+    view = editor.say(session, "Try", answers=["reject_once"])
+    assert [call["status"] for call in view.calls] == ["failed"] * 2 and view.text == "Done."
+    json.dumps(view.updates, ensure_ascii=False).encode()  # strict parsers refuse half a pair
+
+
 def test_a_reply_that_breaks_off_is_marked_before_it_starts_again(editor, session, model):
     model.script(["Half of", Stall(0.1), Cut()], "Half of it, and the rest.")
     broken, notice, whole = editor.say(session, "Tell me").messages()
@@ -357,6 +384,8 @@ def test_a_session_outlives_its_server_with_its_history_and_options(editor, env,
     first.start(session, "Go on")
     wait_for(lambda: first.since(mark, session).text)
     children = first.process.children(recursive=True)
+    if sys.platform != "win32":  # the other way to end it is tried after all the tests
+        first.process.terminate()
     assert first.quit() == 0 and children and not any(map(is_running, children))
 
     assert listed(editor, folder) == {session: "Say hi"} and not listed(editor, folder.parent)

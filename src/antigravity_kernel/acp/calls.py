@@ -1,6 +1,7 @@
 """Tool calls and approvals, in the protocol's shapes."""
 
 import base64
+import json
 import os
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ from acp import schema
 from ..core.events import ToolCall
 from ..core.host import Approval
 from ..core.stored_turn import fenced
+from ..core.tools import as_json
 from ..notebook.display.characters import one_line, printable, reveal
 from ..values.secrets import Secrets
 from .wording import for_editors
@@ -33,7 +35,9 @@ _PATH_ARGUMENTS = ("TargetFile", "AbsolutePath")
 
 def described(id: str, call: ToolCall, secrets: Secrets) -> dict[str, Any]:
     """The fields that a call's start and its updates share."""
-    arguments = secrets.redact_json(dict(call.arguments))
+    # A model can send half a surrogate pair, for which a strict client would drop the message.
+    raw = as_json(secrets.redact_json(dict(call.arguments)))
+    arguments = json.loads(raw.encode(errors="replace"))
     paths = [arguments.get(name) for name in _PATH_ARGUMENTS if call.name in _KINDS]
     content = _diff(call, secrets) or [_code(call)] * bool(call.detail)
     if call.result:

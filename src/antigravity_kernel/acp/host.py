@@ -24,6 +24,7 @@ from ..core.events import (
 from ..core.host import Approval, Decision, Question
 from ..core.turn import Turn
 from ..notebook.display.characters import one_line
+from ..notebook.display.markup import link_rows
 from ..values.secrets import Secrets
 from . import calls
 from .outbox import Outbox
@@ -56,9 +57,11 @@ class Editor:
             case Nested(_, ToolCall() | Notice() | Sources() | Nested() as inner):
                 self.show(inner)
             case Notice(text):
-                self.remark(_plain(for_editors(text)))
-            case Sources(links) if links:
-                self.remark("Sources: " + ", ".join(_link(*link) for link in links))
+                self._remark(_plain(for_editors(text)))
+            case Sources():
+                for label, links in link_rows(event):
+                    if links:
+                        self._remark(f"{label}: " + ", ".join(_link(*link) for link in links))
             case _ if self._final_only:
                 pass
             case Text(text):
@@ -70,18 +73,13 @@ class Editor:
             case Retracted(length):
                 # The protocol cannot take text back.
                 if length > self._thought:
-                    self.remark(RETRACTED)
+                    self._remark(RETRACTED)
                 else:
                     self._outbox.say(schema.AgentThoughtChunk, f"\n\n{RETRACTED}\n\n")
                 self._thought = 0
             case Waiting(reason, seconds):
                 wait = f"{_plain(for_editors(reason))} Trying again in {seconds:.0f} s.\n\n"
                 self._outbox.say(schema.AgentThoughtChunk, wait)
-
-    def remark(self, markdown: str) -> None:
-        """A line of ours, set apart from the model's words."""
-        kind = schema.AgentThoughtChunk if self._final_only else schema.AgentMessageChunk
-        self._outbox.say(kind, f"\n\n> {markdown}\n\n")
 
     def conclude(self, turn: Turn) -> None:
         if self._final_only:
@@ -127,6 +125,11 @@ class Editor:
         result = function()
         return await result if inspect.isawaitable(result) else result
 
+    def _remark(self, markdown: str) -> None:
+        """A line of ours, set apart from the model's words."""
+        kind = schema.AgentThoughtChunk if self._final_only else schema.AgentMessageChunk
+        self._outbox.say(kind, f"\n\n> {markdown}\n\n")
+
     def _show_all(self, items: Iterable[Item]) -> None:
         for item in items:
             self.show(item)
@@ -160,7 +163,7 @@ def _plain(text: str) -> str:
 
 
 def _link(title: str, url: str) -> str:
-    name = _MARKUP.sub(r"\\\g<0>", one_line(title))
+    name = _MARKUP.sub(r"\\\g<0>", one_line(title or url))
     if not url.startswith(("https://", "http://")):
         return name
     return f"[{name}]({quote(url, safe=':/?#&=%+@,;', errors='replace')})"
