@@ -1,0 +1,50 @@
+"""The set-up card, clicked through in JupyterLab."""
+
+import json
+
+from browser import Notebook, Server, chromium
+from real_model import require_runtime
+from stand_in_hub import StandInHub
+
+
+def test_a_key_and_a_download_from_the_card(tmp_path, model):
+    require_runtime()
+    with StandInHub() as hub, chromium() as browser:
+        from playwright.sync_api import expect
+
+        hub.add("owner/tiny", "tiny.litertlm", b"LITERTLM" + bytes(3_000_000))
+        env = {"GOOGLE_GEMINI_BASE_URL": model.url, "HF_ENDPOINT": hub.url}
+        with Server("lab", tmp_path, env) as server:
+            cells = ["Say hello to me please", "%agent setup", "%agent model", "%agent setup"]
+            notebook = Notebook(browser, server, "first", cells, "antigravity")
+            model.script("Hello there.")
+            notebook.run_all()
+            page, first = notebook.page, notebook.output(0)
+            expect(first).to_contain_text("Google trains on them")
+            expect(first.get_by_role("link")).to_have_attribute(
+                "href", "https://aistudio.google.com/apikey"
+            )
+            key = page.get_by_placeholder("Paste your Gemini API key")
+            key.fill("a-wrong-key-123456")
+            notebook.button("Continue").click()
+            expect(first).to_contain_text("did not accept the key")
+            expect(key).to_have_value("•" * 18)  # all that the widget's state holds
+            key.fill(model.key)
+            key.press("Enter")
+            expect(first).to_contain_text("Hello there.")
+
+            notebook.button("This machine").click()
+            page.get_by_placeholder("Optional").fill("owner/tiny")
+            notebook.button("Continue").click()
+            expect(notebook.output(1)).to_contain_text("Download tiny.litertlm (3 MB)")
+            assert not hub.downloads
+            notebook.button("Download").click()
+            expect(notebook.output(2)).to_contain_text("The model is local:owner/tiny")
+            assert len(hub.downloads) == 1
+
+            notebook.button("Cancel").click()
+            notebook.wait_until("idle")
+            text = json.dumps(notebook.save())
+            assert "Hello there." in text
+            assert not any(word in text for word in (model.key, "a-wrong-key", "widget-view"))
+            assert model.key not in (tmp_path / "data/antigravity/setup.json").read_text()
