@@ -87,7 +87,7 @@ def test_the_labelling_job_labels_each_note_once(nb, model):
     model.respond = respond
     runs = run_notebook(nb, "labelling")
     assert model.count == nb.value("len(notes)") == 10
-    assert nb.value("len(noted)") == 54 and "incomplete_clutch    0.9" in runs[3].text
+    assert nb.value("len(noted)") == 54 and runs[3].text.count(" 1.0") == 2
 
 
 def test_the_script_fails_a_model_that_does_not_answer_from_the_tool(tmp_path, model):

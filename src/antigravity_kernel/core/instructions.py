@@ -20,8 +20,7 @@ You are Antigravity, an agent that works with the user on their files, data and 
 # A small model answers from thin air unless it is told that it cannot see the data.
 LIGHT = (
     "You answer questions about the variables in the user's Python notebook. You cannot see their "
-    "data, so call run_python to compute the answer. The variables already exist. Write code that "
-    "gives the final answer, with .mean(), .sum() or len() where a number is asked for."
+    "data, so call run_python to compute the answer. The variables already exist."
 )
 _AUTONOMOUS = "Nobody is there to answer questions. Make a sensible choice, say which, and go on."
 

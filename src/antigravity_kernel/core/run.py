@@ -49,6 +49,7 @@ Effect = Callable[[], str]
 _LIGHT_RESULT_CHARS = 600
 # A small model that starts to repeat itself would go on for minutes, until its window is full.
 _LIGHT_REPLY_TOKENS = 400
+_LIGHT_STEPS = 8
 
 
 class Run:
@@ -258,9 +259,11 @@ class Run:
 
     async def _reply(self, force: str) -> Reply:
         self.root._steps += 1
-        if self.root._steps > self.settings.max_steps:
+        small = self.brief.light and self.settings.origin("max_steps") == "default"
+        most = _LIGHT_STEPS if small else self.settings.max_steps
+        if self.root._steps > most:
             raise BudgetError(
-                f"The turn made {self.settings.max_steps} model calls without finishing. "
+                f"The turn made {most} model calls without finishing. "
                 'Reply "go on", or raise the cap with `%agent set max_steps N`.'
             )
         hearing = Hearing(self, self._partial)

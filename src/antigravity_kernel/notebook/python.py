@@ -3,6 +3,7 @@
 import ast
 import inspect
 import linecache
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -17,6 +18,10 @@ from ..values.failures import explain
 from ..values.results import to_content
 from .bindings import Bindings, targets
 from .capture import Capture, steady
+
+# Given a bare value, or `np.float64(1.5)`, a small model repeats its call instead of answering.
+_LIGHT_RESULT = "The result is {}. Tell the user."
+_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
 class RunPython(Tool):
@@ -102,6 +107,8 @@ class RunPython(Tool):
         scope = (self._shell.user_global_ns, self._shell.user_ns)
         await call.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
+        if text and call.run.brief.light and not failures:
+            text = _LIGHT_RESULT.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
         content = Content(text or "It ran, with no output.", tuple(capture.images))
         if failures:
             raise ToolFailure(content, failures[0])

@@ -29,6 +29,7 @@ def ensure_model_for_chat(
     agent, follows = home.agent, path[-1].chain if path else START
 
     def replays() -> bool:
+        agent.skills.scan()  # they are part of the instructions
         brief = agent.brief(agent.settings)
         return home.background.wait(would_replay(agent, brief, prompt(), follows))
 
