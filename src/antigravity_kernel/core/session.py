@@ -101,7 +101,7 @@ class Session:
 
         async def reopen() -> Track:
             nonlocal lives
-            deadline = time.monotonic() + START_SECONDS
+            deadline = time.monotonic() + 1.5 * START_SECONDS  # one more try after a time-out
             while True:
                 lives -= 1
                 try:

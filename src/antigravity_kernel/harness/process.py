@@ -26,7 +26,7 @@ from .binary import find_binary
 log = logging.getLogger(__name__)
 
 _PREFIX = "antigravity-harness-"
-START_SECONDS = 30
+START_SECONDS = 15
 _PONG_SECONDS = 5
 _PORT_FIELD, _KEY_FIELD = 1, 2  # of OutputConfig
 
