@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -103,6 +104,14 @@ class Editor:
     def since(self, mark, session, result=None):
         sent = [m["params"] for m in self.received[mark:] if m.get("method") == "session/update"]
         return View([each["update"] for each in sent if each["sessionId"] == session], result)
+
+    def started(self, argument):
+        """The server's descendants that have this among their arguments."""
+        found = []
+        for child in self.process.children(recursive=True):
+            with suppress(psutil.Error):
+                found += [child] * (argument in child.cmdline())
+        return found
 
     def check(self):
         """Every line that the server has written must be a message of the protocol."""

@@ -280,10 +280,7 @@ def test_cancel_ends_a_reply_a_question_and_a_command(editor, session, model, fo
     model.script(command("sleep 4321"))
     editor.answers = ["allow_once"]
     turn = editor.start(session, "Wait")
-    children = editor.process.children
-    sleeping = wait_for(
-        lambda: [p for p in children(True) if is_running(p) and p.name() == "sleep"]
-    )
+    sleeping = wait_for(lambda: editor.started("4321"))
     editor.cancel(session_id=session)
     assert turn.result(30).stop_reason == "cancelled"
     wait_for(lambda: not any(map(is_running, sleeping)))
@@ -355,12 +352,12 @@ def test_additional_directories_and_the_clients_mcp_servers(editor, model, folde
     editor.say(session, "When is high water?", answers=["allow_once"])
     request = model.requests[-1]
     assert "from next door" in result(request) and "noon in Dover" in result(request, 1)
-    (server,) = [p for p in editor.process.children(True) if p.cmdline()[1:2] == ["-c"]]
+    servers = editor.started(MCP_SERVER)
     editor.resume_session(session_id=session, cwd=str(folder))  # which restores neither
     model.script(read)
     (refused,) = editor.say(session, "Read it again").calls
     assert "adding its folder to the session" in refused["content"][-1]["content"]["text"]
-    assert not is_running(server)
+    assert servers and not any(map(is_running, servers))
     editor.close_session(session_id=session)
 
 
