@@ -6,7 +6,7 @@ from kernels import result
 def use(nb, model, *calls, answers=()):
     """The calls go in one reply. Returns their results and the execution."""
     model.script(list(calls), "Done.")
-    execution = nb.run("Please do the next thing", answers=answers)
+    execution = nb.run("%%agent\nPlease do the next thing", answers=answers)
     return [result(model.requests[-1], n) for n in range(len(calls))], execution
 
 

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .interrupts import held
+
 if TYPE_CHECKING:
     from .api import agent, tool
     from .core.events import Text, Thought, ToolCall
@@ -29,9 +31,11 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    with held():
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 
+@held()
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext antigravity` runs."""
     import_module(".magics", __name__).load(shell)

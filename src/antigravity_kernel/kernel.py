@@ -1,5 +1,7 @@
 """The Antigravity kernel: IPython's, in which a cell of prose goes to the agent."""
 
+import os
+import sys
 from typing import Any, cast
 
 from ipykernel.ipkernel import IPythonKernel
@@ -42,6 +44,12 @@ class AntigravityKernel(IPythonKernel):
 
     def start(self) -> None:
         super().start()
+        # The kernelspec's -P keeps the notebook's folder out of start-up, and IPython then leaves
+        # it out for good. The user's own modules belong where IPython would have put them.
+        unwanted = getattr(self.parent, "ignore_cwd", False) or os.environ.get("PYTHONSAFEPATH")
+        if "" not in sys.path and not unwanted:
+            packages = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
+            sys.path.insert(next(packages, 0), "")
         self.io_loop.call_later(_WARM_UP_DELAY, presence.warm_up)
 
     def do_is_complete(self, code: str) -> Any:

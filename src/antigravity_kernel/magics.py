@@ -5,9 +5,11 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.magic import no_var_expand
 
+from .interrupts import held
 from .notebook.presence import presence
 
 
+@held()
 def load(shell: Any) -> None:
     if attach(shell):
         presence.warm_up()
@@ -25,7 +27,8 @@ def attach(shell: Any) -> bool:
 @no_var_expand
 def agent(line: str, cell: str | None = None) -> None:
     """`%%agent` sends the cell to the agent as a prompt. `%agent help` lists the commands."""
-    from . import commands
+    with held():
+        from . import commands
 
     if cell is None:
         commands.run(line)

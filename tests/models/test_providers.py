@@ -15,6 +15,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+
+from antigravity_kernel import errors
+from antigravity_kernel.models.providers import Http, connect
+from antigravity_kernel.models.wire import Options, Usage
 from scripted import (
     Blocked,
     Call,
@@ -31,10 +35,6 @@ from scripted import (
     Think,
     Tokens,
 )
-
-from antigravity_kernel import errors
-from antigravity_kernel.models.providers import Http, configured, connect
-from antigravity_kernel.models.wire import Options, Usage
 
 WIRES = ["gemini", "vertex", "chat", "responses"]
 CASSETTES = Path(
@@ -279,7 +279,6 @@ def test_a_server_that_is_down_is_named_without_its_password(client):
 def test_what_is_missing_is_named(name, env, error, words):
     with pytest.raises(error, match=words):
         connect(name, env, Http())
-    assert not configured(name, env)
 
 
 def test_openai_itself_gets_the_responses_api():

@@ -4,6 +4,7 @@ import json
 from http.client import HTTPConnection
 
 import pytest
+
 from scripted import Call, ScriptedModel
 
 GEMINI = "/v1beta/models/gemini-3.8-flash:generateContent"

@@ -9,18 +9,12 @@ import pytest
 
 from kernels import result
 from scripted import Call, Grounding, Image
+from turns import use
 
 PNG = bytes.fromhex(
     "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"
     "0000000c49444154789c63f8cfc0000003010100c9fe92ef0000000049454e44ae426082"
 )
-
-
-def use(nb, model, *calls, answers=()):
-    """A turn that makes these calls in one reply. Returns their results and the execution."""
-    model.script(list(calls), "Done.")
-    execution = nb.run("Please do the next thing", answers=answers)
-    return [result(model.requests[-1], n) for n in range(len(calls))], execution
 
 
 def command(line, **more):

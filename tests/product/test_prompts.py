@@ -1,5 +1,6 @@
 """Prompts in a real kernel, through the real harness."""
 
+import itertools
 import os
 import signal
 import socket
@@ -54,7 +55,7 @@ def test_a_prompt_is_sent_as_it_was_typed(nb, model):
     assert typed(model.requests[-1])[:3] == [text, text, ">>> 2 + 2\n4"]
     assert typed(model.requests[-1])[3].endswith(" surrogate")
     assert "The prompt is empty" in nb.attempt("agent.chat('  ')").error
-    assert "limit is 4,000,000" in nb.attempt("agent.chat('a' * 4_000_001)").error
+    assert "limit of 4,000,000" in nb.attempt("agent.chat('a' * 4_000_001)").error
     assert model.count == 4
 
 
@@ -172,6 +173,7 @@ def test_the_start_of_each_request_is_the_same_bytes(nb, model):
     nb.run("And what is two plus two?")
     first, second = (request.body for request in model.requests)
     assert first | {"contents": 0} == second | {"contents": 0}
-    shared = os.path.commonprefix([request.raw for request in model.requests])
+    pairs = zip(*(request.raw for request in model.requests), strict=False)
+    shared = bytes(a for a, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
     assert b"What is one plus one?" in shared and b"run_python" in shared
     assert len(model.requests[0].raw) < 25_000

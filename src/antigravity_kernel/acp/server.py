@@ -10,8 +10,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from acp import PROTOCOL_VERSION, Client, RequestError, schema
 from acp.connection import StreamDirection, StreamEvent
+
+from acp import PROTOCOL_VERSION, Client, RequestError, schema
 
 from ..configuration import closed_folders, load_settings, store_folder
 from ..core.agent import Agent

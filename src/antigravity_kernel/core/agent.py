@@ -31,7 +31,7 @@ from .subagents import Delegate, Subagent
 from .tools import Tool
 from .workspace import Workspace
 
-MAX_TOOLS = 500  # Gemini takes 512
+MAX_TOOLS = 480  # Gemini takes 512, the built-in ones included
 # What a small model can handle, beside the tools that the user added.
 _LIGHT_TOOLS = {"run_python"}
 

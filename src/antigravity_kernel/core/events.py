@@ -80,7 +80,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Sources:
-    """Where a web search looked. Google's terms want both shown and neither stored."""
+    """Where a web search looked. Google's terms want both shown, and neither in our store."""
 
     links: tuple[tuple[str, str], ...]  # title and URL
     suggestions: str = ""  # Google's `searchEntryPoint`: HTML, and not to be trusted

@@ -75,7 +75,7 @@ class Link:
         self.on_agent: Callable[[Track], None] | None = None
         self._relay = relay
         self._token = ""
-        self._main = Track(self)
+        self.main = Track(self)
         self._tracks: dict[str, Track] = {}
         self._tickets: dict[str, Ticket] = {}
         self._numbers = itertools.count(1)
@@ -99,8 +99,8 @@ class Link:
         self._tickets.clear()
         self.steps += 1
         await self.process.send(frames.user_input(prompt))
-        await self._main.advance()
-        return self._main
+        await self.main.advance()
+        return self.main
 
     def issue(self) -> Ticket:
         self.steps += 1
@@ -143,7 +143,7 @@ class Link:
         if session is None:
             return await self.side_door(model, request) if self.side_door else None
         if not self._tracks:
-            self._tracks[session] = self._main
+            self._tracks[session] = self.main
         if session not in self._tracks:
             if self.on_agent is None:
                 return None

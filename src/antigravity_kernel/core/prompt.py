@@ -1,6 +1,7 @@
 """What a turn is asked, and how that is put to the model."""
 
 import base64
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,6 +12,8 @@ from ..values.content import Content, Media
 
 MAX_PROMPT_CHARS = 4_000_000
 MAX_ATTACHED_BYTES = 70 * 2**20  # base64 makes this the 100 MB that Gemini takes
+
+Attachment = tuple[str, Content]  # with its label
 
 
 class Expected(Protocol):
@@ -25,7 +28,7 @@ class Expected(Protocol):
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    attachments: tuple[tuple[str, Content], ...] = ()  # each with its label
+    attachments: tuple[Attachment, ...] = ()
     result: Expected | None = None
     whole: bool = False  # code will use the answer, so one that was cut short is an error
     context: str = ""  # what the model should know; replay goes by `facts` instead
@@ -35,20 +38,9 @@ class Prompt:
     occurrence: int = 0  # tells apart equal prompts in one place
 
     def __post_init__(self) -> None:
+        gather(self.text, self.attachments)
         if not self.text.strip() and not self.attachments:
             raise UsageError("The prompt is empty. Write what you want the agent to do.")
-        length = len(self.text) + sum(len(content.text) for _, content in self.attachments)
-        if length > MAX_PROMPT_CHARS:
-            raise LimitError(
-                f"The prompt has {length:,} characters, and the limit is {MAX_PROMPT_CHARS:,}. "
-                "Put the text in a variable or a file, and name that."
-            )
-        size = sum(len(media.data) for _, content in self.attachments for media in content.media)
-        if size > MAX_ATTACHED_BYTES:
-            raise LimitError(
-                f"The attachments come to {size / 2**20:.0f} MB, and the limit is "
-                f"{MAX_ATTACHED_BYTES // 2**20} MB. Attach fewer or smaller files."
-            )
 
     def question(self) -> list[Json]:
         """The parts that the user gave."""
@@ -60,6 +52,27 @@ class Prompt:
 
     def parts(self) -> list[Json]:
         return [{"text": self.context + "\n\n"}] * bool(self.context) + self.question()
+
+
+def gather(text: str, attachments: Iterable[Attachment]) -> tuple[Attachment, ...]:
+    """A prompt's attachments. Once a limit is passed, no more of them is read."""
+    gathered: list[Attachment] = []
+    remaining, length, size = iter(attachments), len(text), 0
+    while length <= MAX_PROMPT_CHARS and size <= MAX_ATTACHED_BYTES:
+        if (each := next(remaining, None)) is None:
+            return tuple(gathered)
+        gathered.append(each)
+        length += len(each[1].text)
+        size += sum(len(media.data) for media in each[1].media)
+    if length > MAX_PROMPT_CHARS:
+        raise LimitError(
+            f"The prompt is over the limit of {MAX_PROMPT_CHARS:,} characters. "
+            "Put the text in a variable or a file, and name that."
+        )
+    raise LimitError(
+        f"The attachments are over the limit of {MAX_ATTACHED_BYTES // 2**20} MB. "
+        "Attach fewer or smaller files."
+    )
 
 
 def media_part(media: Media) -> Json:

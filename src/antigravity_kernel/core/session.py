@@ -27,6 +27,23 @@ class Loop:
     def __init__(self, track: Track, reopen: Callable[[], Awaitable[Track]] | None = None) -> None:
         self.track = track
         self._reopen = reopen
+        self.behind: asyncio.Task[None] | None = None
+
+    def meanwhile(self, bookkeeping: Awaitable[object]) -> None:
+        """Let the harness come to its next request while the model is already being asked."""
+
+        async def follow() -> None:
+            try:
+                await bookkeeping
+            except HarnessError as error:  # `ensure` then finds the link dead
+                log.warning("%s", error)
+
+        self.behind = asyncio.create_task(follow())
+
+    async def catch_up(self) -> None:
+        if self.behind:
+            await asyncio.wait([self.behind])  # which goes on if we are cancelled
+            self.behind = None
 
     async def call(self, name: str, arguments: Json) -> Json:
         """Have the harness run one of its tools, and return the `functionResponse`."""
@@ -56,12 +73,11 @@ class Loop:
             return await self.dispatch(work)
         await work()
         await link.process.send(frames.dispatched(ticket.id))
-        try:
-            await self.track.advance()
-        except HarnessError:
-            await self._recover()
+        self.meanwhile(self.track.advance())
 
     async def ensure(self) -> None:
+        """Have the harness waiting for its next step."""
+        await self.catch_up()
         if not (self.track.link.alive and self.track.waiting):
             await self._recover()
 
@@ -77,6 +93,7 @@ class Session:
         self._link: Link | None = None
         self._successor: tuple[frames.Launch, asyncio.Task[Link]] | None = None
         self._stopping: set[asyncio.Task[None]] = set()
+        self._ending: asyncio.Task[None] | None = None  # of the last turn
         self._idle_timer: asyncio.TimerHandle | None = None
         self._closed = False
 
@@ -99,7 +116,7 @@ class Session:
     async def begin(self, launch: frames.Launch, prompt: str) -> Loop:
         lives = 4
 
-        async def reopen() -> Track:
+        async def obtain() -> Link:
             nonlocal lives
             deadline = time.monotonic() + 1.5 * START_SECONDS  # one more try after a time-out
             while True:
@@ -109,7 +126,7 @@ class Session:
                         raise HarnessError(
                             "The harness keeps ending. Run `antigravity-kernel doctor`."
                         )
-                    return await (await self._current(launch)).begin(_excerpt(prompt))
+                    return await self._current(launch)
                 except HarnessError as error:
                     log.warning("%s", error)
                     self._retire()
@@ -117,17 +134,27 @@ class Session:
                         raise
 
         async def replace() -> Track:
-            self._retire()
-            return await reopen()
+            while True:
+                self._retire()
+                link = await obtain()
+                with suppress(HarnessError):
+                    return await link.begin(_excerpt(prompt))
 
-        try:
-            return Loop(await reopen(), replace)
-        except asyncio.CancelledError:
-            self._retire()
-            raise
+        if self._ending:
+            await asyncio.wait([self._ending])
+        link = await obtain()
+        loop = Loop(link.main, replace)
+        loop.meanwhile(link.begin(_excerpt(prompt)))
+        return loop
 
     def end(self, loop: Loop, answer: str) -> None:
-        if loop.track.waiting:
+        async def later() -> None:
+            await loop.catch_up()
+            self.end(loop, answer)
+
+        if loop.behind:
+            self._ending = self._in_background(later())
+        elif loop.track.waiting:
             loop.track.reply({"text": _excerpt(answer)})
         else:
             self._retire()  # stopped in the middle of a call: this ends a running command too
@@ -185,10 +212,11 @@ class Session:
             self._in_background(drop(self._successor[1]))
             self._successor = None
 
-    def _in_background(self, work: Awaitable[None]) -> None:
+    def _in_background(self, work: Awaitable[None]) -> asyncio.Task[None]:
         task = asyncio.ensure_future(work)
         self._stopping.add(task)
         task.add_done_callback(self._stopping.discard)
+        return task
 
     def _give_back_after(self, seconds: float) -> None:
         if self._idle_timer:

@@ -4,19 +4,19 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..core.agent import is_light
 from ..core.errand import Errand
 from ..core.functions import FunctionTool
-from ..core.prompt import Expected, Prompt
+from ..core.prompt import Attachment, Expected, Prompt, gather
 from ..core.turn import Turn
 from ..core.view import View
 from ..errors import UsageError
 from ..values import references
 from ..values.attachments import attach
-from ..values.content import Content
 from .bindings import Bindings
 from .capture import Capture
 from .cells import Cells
@@ -95,7 +95,7 @@ class Chat:
                     except UsageError as error:
                         show_note(f"{name} is no longer a tool. {error}")
 
-    def _references(self, text: str) -> Iterator[tuple[str, Content]]:
+    def _references(self, text: str) -> Iterator[Attachment]:
         agent = self.home.agent
         workspace = agent.workspace
         for label, value in references.find(text, self.shell.user_ns, workspace.root):
@@ -132,7 +132,7 @@ class Chat:
             )
             self.follow_definitions()
             agent.learn_secrets()
-            attachments = (*self._references(text), *attached(objects))
+            attachments = gather(text, chain(self._references(text), attached(objects)))
             Prompt(text, attachments)  # a prompt that is refused must not rewind anything
             journal = self.timeline.journal
             placement = Placement() if fresh else self.timeline.place(cell, go_on)
@@ -145,7 +145,7 @@ class Chat:
             was_light = is_light(agent.settings)
             ensure_model_for_chat(self.home, self.shell, path, trial)
             if is_light(agent.settings) != was_light:
-                attachments = (*self._references(text), *attached(objects))
+                attachments = gather(text, chain(self._references(text), attached(objects)))
             budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
             snapshot = self._teller.snapshot(path, agent.settings.context, budget)
             notes = (
@@ -184,8 +184,8 @@ class Chat:
             self._one_turn.release()
 
 
-def attached(objects: Sequence[object]) -> tuple[tuple[str, Content], ...]:
-    return tuple((f"object {number}", attach(value)) for number, value in enumerate(objects, 1))
+def attached(objects: Sequence[object]) -> Iterator[Attachment]:
+    return ((f"object {number}", attach(value)) for number, value in enumerate(objects, 1))
 
 
 def place_of(page: Page | None) -> str:

@@ -14,7 +14,7 @@ from ..core.errand import Errand
 from ..core.events import Event, Notice
 from ..core.functions import FunctionTool
 from ..core.host import Approval, Decision, Host
-from ..core.prompt import Expected, Prompt
+from ..core.prompt import Expected, Prompt, gather
 from ..core.tools import Tool
 from ..core.turn import Turn
 from ..core.view import View
@@ -76,8 +76,9 @@ class Asker:
     result: Expected | None
 
     def one(self, text: str, objects: Sequence[object]) -> AbstractContextManager[Errand[Turn]]:
+        attachments = gather(text, attached(objects))
         prompt = self._counted(
-            Prompt(text, attached(objects), self.result, True, place=place_of(self.page))
+            Prompt(text, attachments, self.result, True, place=place_of(self.page))
         )
         ensure_model_for(self.home, self.shell, self.brief, [prompt])
 

@@ -118,7 +118,7 @@ class _Setup:
         return True
 
     def _take(self, choice: Choice) -> bool:
-        trial, given, where = Settings(self._settings), {}, "on this machine"
+        trial, given, where = Settings(self._settings), {}, ""
         if choice.kind == "local":
             name = choice.model.removeprefix("local:")
             trial.model = "local" if name in ("", "local") else f"local:{name}"
@@ -126,7 +126,7 @@ class _Setup:
                 return False
         else:
             provider = self._hosted(choice, trial)
-            given, where = {provider.address: choice.key}, f"at {provider.address}"
+            given, where = {provider.address: choice.key}, f" at {provider.address}"
             self._home.runtime.disclosure(provider)  # the card has said it
         server = trial.openai_base_url * (choice.kind == "server")
         if choice.remember:
@@ -136,8 +136,8 @@ class _Setup:
         self._services.keys.update(given)
         chosen = {"model": trial.model} | ({"openai_base_url": server} if server else {})
         self._settings.update(chosen, keys.ORIGIN)
-        kept = "remembered on this machine" if choice.remember else "for this kernel"
-        self._dialog.close(f"Using {trial.model} {where}, {kept}. Change it with %agent setup.")
+        kept = "from now on" if choice.remember else "for this kernel"
+        self._dialog.close(f"Using {trial.model}{where} {kept}. Change it with %agent setup.")
         return True
 
     def _hosted(self, choice: Choice, trial: Settings) -> Provider:

@@ -92,7 +92,8 @@ def _stream(name: str, file: BinaryIO, size: int) -> Content:
     start = file.read(MAX_FILE_TEXT_BYTES)
     if mime_type := media.media_type(start):
         _check_size(name, size)
-        return Content(media=(media.media_of(start + file.read(size), mime_type),))
+        file.seek(0)
+        return Content(media=(media.media_of(file.read(size), mime_type),))
     if not start:
         return Content(f"{name} is empty.")
     if b"\0" in start:

@@ -138,7 +138,8 @@ async def _drive(track: "Track", name: str, call: "Call") -> None:
         text = "".join(part.get("text") or json.dumps(part) for part in track.message)
         task = text.partition("<USER_REQUEST>\n")[2].rpartition("\n\nWhen you are done")[0] or text
         prompt = Prompt(task, result=_Finish(track.declarations["finish"]))
-        turn = await run_nested(call, Subagent(name), prompt, Loop(track))
+        turn = await run_nested(call, Subagent(name), prompt, loop := Loop(track))
         if turn.exception:
             raise turn.exception
+        await loop.ensure()
         track.hand("finish", {"result": turn.value})

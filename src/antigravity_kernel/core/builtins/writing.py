@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,11 +65,18 @@ class Writing(HarnessTool):
             after, _ = self.change(before, restored, call.run.replaying)
         except UsageError as error:
             return replace(action, failure=str(error))
-        change = Change(str(path), before, after)
+        change, shown = Change(str(path), before, after), Change(label, before, after)
+        # A typed approval is saved with the notebook, so the file's secrets stay out of the diff
+        # wherever that hides nothing of the change.
+        if before and (veiled := secrets.redact(before)) != before:
+            with suppress(UsageError):
+                changed, _ = self.change(veiled, arguments, call.run.replaying)
+                if (secrets.restore(veiled), secrets.restore(changed)) == (before, after):
+                    shown = Change(label, veiled, changed)
         return replace(
             action,
             asks=action.asks or after != before,
-            detail=replace(change, path=label).diff or f"{label}: no lines change",
+            detail=shown.diff or f"{label}: no lines change",
             language="diff",
             change=change,
             target_states=(_state(before), _state(after)),

@@ -7,7 +7,7 @@ from antigravity_kernel.errors import SetupError, UsageError
 from antigravity_kernel.models.providers.http import Http, Service
 from antigravity_kernel.models.wire import Provider
 
-__all__ = ["Http", "configured", "connect"]
+__all__ = ["Http", "connect"]
 
 OPENAI_URL = "https://api.openai.com/v1"
 
@@ -26,15 +26,6 @@ def connect(name: str, env: Mapping[str, str], http: Http, openai_api: str = "au
     from antigravity_kernel.models.providers.google import google_endpoint
 
     return Gemini(name, google_endpoint(env, http))
-
-
-def configured(name: str, env: Mapping[str, str]) -> bool:
-    """Whether `env` has what `name` needs. A key may still be wrong."""
-    try:
-        connect(name, env, Http())
-    except (SetupError, UsageError):
-        return False
-    return True
 
 
 def _openai(name: str, env: Mapping[str, str], http: Http, api: str) -> Provider:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MARK",
     "FrontEnd",
+    "Outlet",
     "Progress",
     "front_end",
     "show_note",
