@@ -100,7 +100,7 @@ class Settings:
     local_backend = Setting("cpu", "Where a local model runs.", "cpu", "gpu")
     image_model = Setting("gemini-3.1-flash-lite-image", "The model behind generate_image.")
     thinking = Setting(
-        "auto", "How hard the model thinks.", "auto", "minimal", "low", "medium", "high"
+        "auto", "How hard the model thinks.", "auto", "minimal", "low", "medium", "high", "xhigh"
     )
     service_tier = Setting("auto", "The service's tier.", "auto", "standard", "flex", "priority")
     max_output_tokens = Setting(0, "The longest reply, in tokens; 0 leaves it to the model.")

@@ -222,8 +222,12 @@ class Errand(Generic[T]):
     def _do(self, job: _Job) -> None:
         def run() -> None:
             self._view.tick()
-            with self._view.running():
-                value = interrupts.let_in(lambda: settle(job.function()))
+            try:
+                with self._view.running():
+                    value = interrupts.let_in(lambda: settle(job.function()))
+            finally:  # an answer would let the turn go on, past an interrupt that the code caught
+                if interrupts.take():
+                    raise KeyboardInterrupt
             job.respond(value)
 
         try:
