@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from unittest import mock
 
 import aiohttp
 import psutil
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 from antigravity_kernel.errors import ContextWindowError, ModelError, SetupError, TransientError
 from antigravity_kernel.models.local import LocalModel, fetch, needed
 from antigravity_kernel.models.local.calls import unclosed_call
+from antigravity_kernel.models.local.continuing import Continuing
 from antigravity_kernel.models.providers import Http, openai_chat
 from antigravity_kernel.models.wire import Options
 from real_model import real_model, require_runtime
@@ -278,3 +280,29 @@ def test_a_call_is_taken_without_its_closing_tag_only_if_it_is_whole(name, argum
     assert unclosed_call(text) == call
     assert unclosed_call(text[: data.draw(st.integers(0, len(text) - 1))]) is None
     assert unclosed_call(json.dumps(call)) is None
+
+
+def test_the_engine_reads_again_only_a_history_that_has_changed(tmp_path):
+    path = real_model()
+    import litert_lm
+
+    engine = litert_lm.Engine(str(path), cache_dir=str(tmp_path), enable_benchmark=True)
+    counted = mock.Mock(wraps=engine)
+    continuing = Continuing(counted, 4096)
+
+    def say(history, text, limit=200):
+        prompt = {"role": "user", "content": text}
+        with continuing.create_conversation(messages=history) as conversation:
+            reply = "".join(map(str, conversation.send_message_async(prompt, limit)))
+            read = conversation.get_benchmark_info().last_prefill_token_count
+        return [*history, prompt, {"role": "assistant", "content": reply}], read
+
+    first, _ = say([], CAPITAL)
+    second, read = say(first, "And of Italy?")
+    assert "Rome" in second[-1]["content"] and counted.create_conversation.call_count == 1
+    rewound, read_anew = say(first, "And of Italy?")
+    assert abs(read - read_anew) <= 2 and counted.create_conversation.call_count == 2
+    cut, _ = say(rewound, STORY, limit=3)
+    assert counted.create_conversation.call_count == 2
+    say(cut, "Go on.", limit=3)
+    assert counted.create_conversation.call_count == 3
