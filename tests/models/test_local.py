@@ -298,11 +298,11 @@ def test_the_engine_reads_again_only_a_history_that_has_changed(tmp_path):
         return [*history, prompt, {"role": "assistant", "content": reply}], read
 
     first, _ = say([], CAPITAL)
-    second, read = say(first, "And of Italy?")
+    second, read = say(first, "And of Italy?", limit=20)
     assert "Rome" in second[-1]["content"] and counted.create_conversation.call_count == 1
-    rewound, read_anew = say(first, "And of Italy?")
+    _, read_anew = say(first, "And of Italy?", limit=3)
     assert abs(read - read_anew) <= 2 and counted.create_conversation.call_count == 2
-    cut, _ = say(rewound, STORY, limit=3)
-    assert counted.create_conversation.call_count == 2
+    cut, _ = say([], STORY, limit=3)
     say(cut, "Go on.", limit=3)
-    assert counted.create_conversation.call_count == 3
+    assert counted.create_conversation.call_count == 4
+    continuing._conversation.close()

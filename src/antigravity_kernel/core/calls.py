@@ -85,7 +85,8 @@ class Call:
     def end(self, state: CallState, result: Content | str) -> None:
         content = Content(result) if isinstance(result, str) else result
         agent, limit = self.run.agent, self.run.result_limit
-        agent.learn_secrets()  # the call may have loaded some
+        if not isinstance(self.tool, SetResult):
+            agent.learn_secrets()  # the call may have loaded some
         if limit >= 24_000:
             limit = max(limit, _PAGED.get(self.name, 0))
         text = shorten(agent.secrets.redact(content.text), limit)

@@ -196,9 +196,10 @@ class Run:
                 if recording := self.find_recording():
                     self.agent.recordings.take(recording)
                     self.tape.load(recording)
-                if not self.replaying and self.settings.replay != "only":
-                    self.agent.runtime.services.provider(self.settings.model, self.settings)
                 if session:
+                    if not self.replaying and self.settings.replay != "only":
+                        # A missing key is told without waiting for a harness.
+                        self.agent.runtime.services.provider(self.settings.model, self.settings)
                     excerpt = self.agent.secrets.redact(self.prompt.text[:4000])
                     self.loop = await session.begin(self.agent.launch(), excerpt)
                 self._declare()
@@ -219,7 +220,7 @@ class Run:
         tools = [name if t.in_harness else t.declare({}) for name, t in self.tools.items()]
         settings = (self.settings.model, self.settings.thinking, self.settings.max_output_tokens)
         question = self.dialogue.contents[0]["parts"][bool(prompt.context) :]
-        same = [agent.secrets.redact_json([self.brief.system, tools]), question, settings]
+        same = [agent.secrets.redact_recurring([self.brief.system, tools]), question, settings]
         above = self.parent._key if self.parent else self.follows
         self._key = digest(above, self.tape.portable(same), prompt.occurrence)
         if not self.may_replay:

@@ -62,7 +62,7 @@ class Dialogue:
             frame["systemInstruction"] = {"parts": [{"text": system}]}
         if tools:
             frame["tools"] = list(tools)
-        self._frame = dict(self.secrets.redact_json(frame))
+        self._frame = dict(self.secrets.redact_recurring(frame))
         return self._frame
 
     def add(self, role: str, parts: Sequence[Json]) -> None:

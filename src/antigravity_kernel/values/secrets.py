@@ -6,6 +6,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote
@@ -48,6 +49,7 @@ class Secrets:
         self._placeholders: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
+        self._redacted = lru_cache(16)(lambda text, _known: self.redact_json(json.loads(text)))
 
     def learn(self, mapping: Mapping[str, Any]) -> None:
         """Remember the secrets in an environment or a namespace, and one level below."""
@@ -93,6 +95,10 @@ class Secrets:
             case dict():
                 return dict(self._redact_entry(key, item) for key, item in value.items())
         return value
+
+    def redact_recurring(self, value: Any) -> Any:
+        """`redact_json` for what comes with every request. The result is shared, so leave it be."""
+        return self._redacted(json.dumps(value), len(self._known))
 
     def screen(self, name: str, value: Any) -> Any:
         """A variable's value, or its placeholder if its name makes it a secret, however short."""
