@@ -273,3 +273,14 @@ def test_a_frozen_harness_is_replaced_and_a_rate_limit_counts_down(nb, model):
     waiting = nb.start("Is there a queue?")
     nb.finish(waiting, until=lambda: "Trying again in" in str(waiting.outputs))
     assert not waiting.reply and "Through." in nb.finish(waiting).text
+
+
+def test_a_long_turn_moves_to_a_fresh_harness_and_runs_each_call_once(nb, model, folder):
+    nb.run("%agent allow run_command")
+    nb.run("What is the first question?")
+    (worn,) = nb.harnesses()
+    model.script([Call("run_command", CommandLine=f"echo {n} >> ran") for n in range(70)])
+    nb.run("Please count to seventy")
+    assert (folder / "ran").read_text().split() == [str(n) for n in range(70)]
+    wait_for(lambda: len(harnesses := nb.harnesses()) == 1 and harnesses != [worn])
+    goes_on(nb, model)

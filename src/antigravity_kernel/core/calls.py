@@ -178,9 +178,14 @@ async def perform_all(run: "Run", calls: Sequence[Call]) -> None:
     """In the model's order. A call is planned only once those before it have had their effect."""
     for in_harness, group in groupby(calls, lambda call: bool(call.tool and call.tool.in_harness)):
         batch = list(group)
-        if in_harness or run.loop is None:
+        if run.loop is None:
             await _perform(batch)
+        elif in_harness:
+            for call in batch:
+                await run.loop.freshen()
+                await call.perform()
         else:
+            await run.loop.freshen()
             await run.loop.dispatch(lambda batch=batch: _perform(batch))  # type: ignore[misc]
 
 

@@ -16,7 +16,7 @@ from .link import Link, Track
 log = logging.getLogger(__name__)
 
 # A harness gets slower and larger with every step, so a fresh one takes over now and then.
-_STEPS_PER_PROCESS = 100
+_STEPS_PER_PROCESS = 50
 # The relay sends the whole text on. The harness's copy only fills its transcript.
 _EXCERPT = 2000
 
@@ -24,9 +24,14 @@ _EXCERPT = 2000
 class Loop:
     """The harness's loop for one turn. If the process dies, the turn goes on in another."""
 
-    def __init__(self, track: Track, reopen: Callable[[], Awaitable[Track]] | None = None) -> None:
+    def __init__(
+        self,
+        track: Track,
+        reopen: Callable[[], Awaitable[Track]] | None = None,
+        relieved: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.track = track
-        self._reopen = reopen
+        self._reopen, self._relieved = reopen, relieved
         self.behind: asyncio.Task[None] | None = None
 
     def meanwhile(self, bookkeeping: Awaitable[object]) -> None:
@@ -44,6 +49,12 @@ class Loop:
         if self.behind:
             await asyncio.wait([self.behind])  # which goes on if we are cancelled
             self.behind = None
+
+    async def freshen(self) -> None:
+        """Between calls, move on to a fresh process if one stands ready."""
+        if self._relieved():
+            await self.catch_up()
+            await self._recover()
 
     async def call(self, name: str, arguments: Json) -> Json:
         """Have the harness run one of its tools, and return the `functionResponse`."""
@@ -95,7 +106,7 @@ class Session:
         self._stopping: set[asyncio.Task[None]] = set()
         self._ending: asyncio.Task[None] | None = None  # of the last turn
         self._idle_timer: asyncio.TimerHandle | None = None
-        self._closed = False
+        self._in_turn = self._closed = False
 
     @property
     def running(self) -> bool:
@@ -109,8 +120,7 @@ class Session:
         fit = self._link and self._fits(launch) and self._link.steps < _STEPS_PER_PROCESS
         if not (fit or self._successor or self._closed):
             task = asyncio.create_task(self._start(launch))
-            # A failed start is tried again, and reported, by the prompt that needs it.
-            task.add_done_callback(lambda task: task.cancelled() or task.exception())
+            task.add_done_callback(self._on_started)
             self._successor = (launch, task)
 
     async def begin(self, launch: frames.Launch, prompt: str) -> Loop:
@@ -140,10 +150,18 @@ class Session:
                 with suppress(HarnessError):
                     return await link.begin(_excerpt(prompt))
 
+        def relieved() -> bool:
+            nonlocal lives
+            if self._link and self._link.steps >= _STEPS_PER_PROCESS:
+                self.prepare(launch)
+            lives += self._relieved  # that change is no failure
+            return self._relieved
+
         if self._ending:
             await asyncio.wait([self._ending])
         link = await obtain()
-        loop = Loop(link.main, replace)
+        self._in_turn = True
+        loop = Loop(link.main, replace, relieved)
         loop.meanwhile(link.begin(_excerpt(prompt)))
         return loop
 
@@ -154,10 +172,12 @@ class Session:
 
         if loop.behind:
             self._ending = self._in_background(later())
-        elif loop.track.waiting:
+            return
+        self._in_turn = False
+        if loop.track.waiting and not self._relieved:
             loop.track.reply({"text": _excerpt(answer)})
         else:
-            self._retire()  # stopped in the middle of a call: this ends a running command too
+            self._retire()  # which ends a command too, if the turn was stopped in the middle of one
 
     def release(self) -> None:
         """Give the process back. The next prompt starts another."""
@@ -169,6 +189,16 @@ class Session:
         self._closed = True
         self.release()
         await asyncio.gather(*self._stopping, return_exceptions=True)
+
+    @property
+    def _relieved(self) -> bool:
+        """Whether the next process is ready. The prompt that needs one reports a failed start."""
+        task = self._successor and self._successor[1]
+        return bool(task and task.done() and not task.cancelled() and not task.exception())
+
+    def _on_started(self, _: object) -> None:
+        if self._relieved and not self._in_turn:
+            self._retire()
 
     def _fits(self, launch: frames.Launch) -> bool:
         return self._link is not None and self._link.alive and self._link.launch == launch

@@ -23,6 +23,7 @@ MAX_LEARNT_FROM_TEXT = 100
 MIN_SECRET = 4
 MIN_FRAGMENT = 6
 
+_WORTH_KEEPING = range(30_000, 4_000_001)  # the lengths of a long prompt, which passes many times
 _PLACEHOLDER = re.compile(r"\[secret:[A-Za-z0-9_:-]{1,80}\]")
 _UNTOUCHED_KEYS = frozenset({"thoughtSignature", "opaque", "inlineData"})
 _CUT_AFTER = ("…", "...", "\n[…", " …")
@@ -49,7 +50,9 @@ class Secrets:
         self._placeholders: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
-        self._redacted = lru_cache(16)(lambda text, _known: self.redact_json(json.loads(text)))
+        # A result holds until another secret is known.
+        self._redacted_text = lru_cache(1)(lambda text, _known: self._redact(text))
+        self._redacted_json = lru_cache(16)(lambda text, _known: self.redact_json(json.loads(text)))
 
     def learn(self, mapping: Mapping[str, Any]) -> None:
         """Remember the secrets in an environment or a namespace, and one level below."""
@@ -79,6 +82,11 @@ class Secrets:
                 self._remember(name, value)
 
     def redact(self, text: str) -> str:
+        if len(text) in _WORTH_KEEPING:
+            return self._redacted_text(text, len(self._known))
+        return self._redact(text)
+
+    def _redact(self, text: str) -> str:
         with self._lock:
             # A placeholder makes a word boundary, which can lay bare a secret next to it.
             while (redacted := self._replace(text)) is not text:
@@ -98,7 +106,7 @@ class Secrets:
 
     def redact_recurring(self, value: Any) -> Any:
         """`redact_json` for what comes with every request. The result is shared, so leave it be."""
-        return self._redacted(json.dumps(value), len(self._known))
+        return self._redacted_json(json.dumps(value), len(self._known))
 
     def screen(self, name: str, value: Any) -> Any:
         """A variable's value, or its placeholder if its name makes it a secret, however short."""
