@@ -1,0 +1,153 @@
+"""Us, the peers and the floor, in real kernels against one scripted model.
+
+uv run --with chatlas --with jupyter-ai-magic-commands benchmarks/compare.py
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections import defaultdict
+from unittest import mock
+
+from bench import figure, kernel, median, print_table
+from contenders import CONTENDERS, ROWS
+from scripted import Call, Chunks, ScriptedModel, Stall, gemini
+
+# LiteLLM would fetch its price list from the internet as it is imported.
+OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+PLAIN = "What is the answer to this"
+WITH_TOOL = "What does the tea cost"
+WORDS = [
+    "the",
+    "quick",
+    "sales",
+    "rose",
+    "in",
+    "every",
+    "region,",
+    "most",
+    "of",
+    "all",
+    "in",
+    "spring",
+]
+
+
+def respond(request):
+    if "set_result" in request.tools:
+        return Call("set_result", value="good")
+    if "Sentiment of" in request.prompt:
+        return '{"value": "good"}'
+    last = request.body["contents"][-1]["parts"]
+    if WITH_TOOL in last[-1].get("text", ""):
+        return Call("price", item="tea")
+    return "It is three and a half."
+
+
+def long_answer(count, delay=0):
+    pieces = (WORDS[n % len(WORDS)] + (" " if n % 80 < 79 else ".\n\n") for n in range(count))
+    return Chunks(list(pieces), delay)
+
+
+def measure(who, model, quick):
+    """Each figure by its row. Lower is better in all of them."""
+    found, prompt = {}, who.prompt.format(PLAIN)
+    ready, first = [], []
+    for _ in range(1 if quick else 5):
+        with kernel(model, OFFLINE, python=who.python) as nb:
+            time.sleep(3)
+            model.requests.clear()
+            first.append((nb.time(who.setup).seconds if who.setup else 0) + nb.time(prompt).seconds)
+            ready.append(nb.ready)
+            found["first request, default tools (kB)"] = len(model.requests[-1].raw) / 1000
+    found["kernel ready (ms)"] = 1000 * statistics.median(ready)
+    found["first answer, 3 s after the start (ms)"] = 1000 * statistics.median(first)
+
+    with kernel(model, OFFLINE, python=who.python) as nb:
+        nb.time(who.setup or "pass")
+        nb.time(prompt)
+        time.sleep(1)
+        found["plain Python cell (ms)"] = 1000 * median(
+            lambda: nb.time("x = 1").seconds, 100, 0.005
+        )
+        found["warm turn (ms)"] = 1000 * median(lambda: nb.time(prompt).seconds, 20)
+        if who.tool:
+            nb.time(who.tool)
+            before, calling = model.count, who.prompt.format(WITH_TOOL)
+            found["turn with one tool call (ms)"] = 1000 * median(
+                lambda: nb.time(calling).seconds, 15
+            )
+            assert model.count == before + 30, f"{who.name} did not call the tool"
+
+            def redefined():
+                defining = nb.time(who.tool).seconds
+                time.sleep(max(0, 1 - defining))
+                return max(0, defining - 1) + nb.time(prompt).seconds
+
+            if who.tool != "pass":
+                found["prompt 1 s after a tool is redefined (ms)"] = 1000 * median(redefined, 5)
+        for count, delay in [(2000, 0)] + [(20_000, 0), (20_000, 0.001)] * (not quick):
+            answer = long_answer(count, delay)
+            model.script(answer)
+            timing = nb.time(prompt)
+            label = f"answer in {count:,} chunks" + ", 1 ms apart" * bool(delay)
+            if not delay:
+                found[f"{label} (ms)"] = 1000 * timing.seconds
+            if count > 2000:
+                found[f"{label}: bytes to the browser per byte of answer"] = timing.bytes / sum(
+                    map(len, answer.pieces)
+                )
+        found["memory after those, with the harness (MB)"] = nb.megabytes()
+        if who.map:
+            rows = 200 if quick else 2000
+            nb.time(ROWS.replace("ROWS", str(rows)))
+            found[f"{rows:,} rows, 16 at once (ms)"] = 1000 * nb.time(who.map).seconds
+            assert nb.value("len(labels)") == rows
+    if not quick:
+        found["Run All after a restart: 20 prompts, 2 s each (s)"] = run_all(who, model)
+    return found
+
+
+def run_all(who, model):
+    def once():
+        cells = [who.setup or "pass", *(who.prompt.format(f"{PLAIN}, part {n}") for n in range(20))]
+        return sum(nb.time(cell, f"cell-number-{n}").seconds for n, cell in enumerate(cells))
+
+    with kernel(model, OFFLINE, python=who.python) as nb:
+        once()
+        nb.save()
+        nb.restart()
+        with mock.patch.object(model, "respond", lambda request: [Stall(2), respond(request)]):
+            return once()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[each.name for each in CONTENDERS])
+    parser.add_argument("--quick", action="store_true", help="leave out the slow rows")
+    options = parser.parse_args()
+    chosen = [each for each in CONTENDERS if not options.only or each.name in options.only]
+    table = defaultdict(dict)
+    # The harness by itself sends fields that the public API does not have, so nothing is refused.
+    with ScriptedModel() as model, mock.patch.object(gemini, "check", lambda request: None):
+        model.respond = respond
+        for who in chosen:
+            print(f"Measuring {who.name}", file=sys.stderr)
+            for row, value in measure(who, model, options.quick).items():
+                table[row][who.name] = value
+
+    def ratio(top, bottom):
+        return f"{top / bottom:.2f}" if top and bottom else "–"
+
+    rows = []
+    for row, values in table.items():
+        best = min((values[c.name] for c in chosen if c.peer and c.name in values), default=None)
+        figures = [figure(values.get(each.name)) for each in chosen]
+        ours = values.get("ours")
+        rows.append([row, *figures, ratio(best, ours), ratio(ours, values.get("floor"))])
+    print_table(["work", *(each.name for each in chosen), "best peer ÷ ours", "ours ÷ floor"], rows)
+
+
+if __name__ == "__main__":
+    main()

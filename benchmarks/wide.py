@@ -1,0 +1,158 @@
+"""Each feature through each way in, at its usual size and at ten times that.
+
+uv run python benchmarks/wide.py [WORD...]    # only the rows with one of these words
+"""
+
+import sys
+import time
+from unittest import mock
+
+from bench import figure, kernel, median, print_table
+from compare import long_answer
+from scripted import Call, ScriptedModel, gemini
+
+ASK = "What is the answer to this"
+WAYS = {
+    "kernel": ({}, "{}"),
+    "magic": ({"python": True}, "%%agent\n{}"),
+    "Python": ({"python": True}, "turn = agent.chat({!r})"),
+    "headless": ({"headless": True}, "{}"),
+}
+SETUP = """from antigravity_kernel import agent, tool
+%agent policy allow-all
+%agent set context_window 100000000"""
+
+
+def timed(nb, model, prompt, *replies, count=3):
+    def once():
+        model.script(*replies)
+        return nb.time(prompt, "the-same-cell").seconds
+
+    return median(once, count)
+
+
+def tools(nb, model, form, size):
+    nb.time(
+        "\n".join(
+            f"@tool\ndef tool_{n}(item: str, count: int = 1): return {n}" for n in range(size)
+        )
+    )
+    return timed(nb, model, form.format(ASK), Call("tool_0", item="tea"), "Done.")
+
+
+def long_prompt(nb, model, form, size):
+    return timed(
+        nb, model, form.format("Please sum up this report. " * (size * 1000 // 27)), "Done."
+    )
+
+
+def chunks(nb, model, form, size):
+    return timed(nb, model, form.format(ASK), long_answer(size))
+
+
+def calls(nb, model, form, size):
+    nb.time("@tool\ndef price(item: str): return 3.5")
+    return timed(nb, model, form.format(ASK), *[Call("price", item="tea")] * size, "Done.")
+
+
+def file_reads(nb, model, form, size):
+    (nb.folder / "notes.txt").write_text("tea costs three\n" * 20)
+    reads = [Call("view_file", AbsolutePath="notes.txt")] * size
+    return timed(nb, model, form.format(ASK), reads, "Done.")
+
+
+def large_result(nb, model, form, size):
+    nb.time(f"@tool\ndef dump(): return 'a line of text\\n' * {size * 10**6 // 15}")
+    return timed(nb, model, form.format(ASK), Call("dump"), "Done.")
+
+
+def plots(nb, model, form, size):
+    nb.time("import matplotlib.pyplot as plt\nplt.plot([1]);")
+    code = f"for n in range({size}):\n    plt.plot([0, n]); plt.show()"
+    return timed(nb, model, form.format(ASK), Call("run_python", code=code), "Done.", count=1)
+
+
+def names(nb, model, form, size):
+    nb.time(
+        f"import numpy, pandas\nglobals().update({{f'name_{{n}}': n for n in range({size})}})\n"
+        f"frame = pandas.DataFrame({{'a': numpy.arange({size * 4000}), 'b': 1.5}})"
+    )
+    return timed(nb, model, form.format(ASK), "Done.")
+
+
+def rows(nb, model, form, size):
+    return nb.time(f"out = agent.map('Label {{}}', range({size}))").seconds
+
+
+def turns(nb, model, form, size):
+    """One more turn, after this many."""
+    for _ in range(size):
+        nb.time(form.format(ASK))
+    seconds = median(lambda: nb.time(form.format(ASK)).seconds, 9)
+    print(f"  {nb.megabytes():.0f} MB after {size} turns", file=sys.stderr)
+    return seconds
+
+
+def rewind(nb, model, form, size):
+    for _ in range(size):
+        nb.time(form.format(ASK))
+    return timed(nb, model, form.format(ASK), "Done.", count=9)
+
+
+def resume(nb, model, form, size):
+    """From the first prompt of a new kernel, sent at once, to its answer."""
+    for _ in range(size):
+        nb.time(form.format(ASK))
+    nb.save()
+
+    def once():
+        nb.restart()
+        return nb.time(SETUP).seconds + nb.time(form.format(ASK)).seconds
+
+    return median(once, 3)
+
+
+WORK = [
+    ("tools offered", tools, 20, 200),
+    ("kB of prompt", long_prompt, 100, 1000),
+    ("chunks of answer", chunks, 2000, 20_000),
+    ("tool calls, one by one", calls, 10, 100),
+    ("file reads in one reply", file_reads, 10, 100),
+    ("MB of tool result", large_result, 5, 50),
+    ("plots", plots, 5, 50),
+    ("names, and 4,000 frame rows for each", names, 500, 5000),
+    ("rows of `agent.map`", rows, 1000, 10_000),
+    ("earlier turns: a turn", turns, 50, 500),
+    ("earlier turns: a rewind", rewind, 5, 200),
+    ("earlier turns: a resume", resume, 5, 200),
+]
+ONE_WAY = {rows: "Python", rewind: "kernel", resume: "kernel"}
+
+
+def main():
+    table = []
+    # Checking each request costs the scripted model more than making it costs us.
+    with (
+        ScriptedModel(keep=False) as model,
+        mock.patch.object(gemini, "check", lambda request: None),
+    ):
+        for label, work, *sizes in WORK:
+            if sys.argv[1:] and not any(word in label for word in sys.argv[1:]):
+                continue
+            row = [f"{sizes[0]:,} → {sizes[1]:,} {label}"]
+            for way, (options, form) in WAYS.items():
+                figures = []
+                for size in sizes if ONE_WAY.get(work, way) == way else ():
+                    with kernel(model, **options) as nb:
+                        nb.time(SETUP)
+                        nb.time(form.format(ASK))
+                        time.sleep(0.5)
+                        figures.append(figure(1000 * work(nb, model, form, size)))
+                row.append(" → ".join(figures) or "–")
+            print(row, file=sys.stderr)
+            table.append(row)
+    print_table(["work (ms)", *WAYS], table)
+
+
+if __name__ == "__main__":
+    main()
