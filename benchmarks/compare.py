@@ -53,24 +53,19 @@ def long_answer(count, delay=0):
 def measure(who, model, quick):
     """Each figure by its row. Lower is better in all of them."""
     found, prompt = {}, who.prompt.format(PLAIN)
-    ready, first = [], []
+    first = []
     for _ in range(1 if quick else 5):
         with kernel(model, OFFLINE, python=who.python) as nb:
             time.sleep(3)
             model.requests.clear()
             first.append((nb.time(who.setup).seconds if who.setup else 0) + nb.time(prompt).seconds)
-            ready.append(nb.ready)
             found["first request, default tools (kB)"] = len(model.requests[-1].raw) / 1000
-    found["kernel ready (ms)"] = 1000 * statistics.median(ready)
     found["first answer, 3 s after the start (ms)"] = 1000 * statistics.median(first)
 
     with kernel(model, OFFLINE, python=who.python) as nb:
         nb.time(who.setup or "pass")
         nb.time(prompt)
         time.sleep(1)
-        found["plain Python cell (ms)"] = 1000 * median(
-            lambda: nb.time("x = 1").seconds, 100, 0.005
-        )
         found["warm turn (ms)"] = 1000 * median(lambda: nb.time(prompt).seconds, 20)
         if who.tool:
             nb.time(who.tool)
@@ -109,6 +104,19 @@ def measure(who, model, quick):
     return found
 
 
+def against_ipykernel(model):
+    """What the kernel costs before any prompt. The two take turns, so that drift hits both."""
+    ready, cells = {False: [], True: []}, {False: [], True: []}
+    for python in [False, True] * 9:
+        with kernel(model, python=python) as nb:
+            time.sleep(1.5)
+            ready[python].append(nb.ready)
+            cells[python].append(median(lambda: nb.time("x = 1").seconds, 50, 0.005))
+    for label, samples in {"kernel ready": ready, "plain Python cell": cells}.items():
+        ours, theirs = (1000 * statistics.median(samples[python]) for python in (False, True))
+        print(f"{label}: {figure(ours)} ms, ipykernel {figure(theirs)} ms, {ours / theirs:.2f}")
+
+
 def run_all(who, model):
     def once():
         cells = [who.setup or "pass", *(who.prompt.format(f"{PLAIN}, part {n}") for n in range(20))]
@@ -132,6 +140,7 @@ def main():
     # The harness by itself sends fields that the public API does not have, so nothing is refused.
     with ScriptedModel() as model, mock.patch.object(gemini, "check", lambda request: None):
         model.respond = respond
+        against_ipykernel(model)
         for who in chosen:
             print(f"Measuring {who.name}", file=sys.stderr)
             for row, value in measure(who, model, options.quick).items():

@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from editors import Editor
 from kernels import environment
-from scripted import Chunks, ScriptedModel
+from scripted import Call, Chunks, ScriptedModel
 
 
 def timed(work, *arguments):
@@ -38,6 +38,15 @@ def main():
             assert all(view.text == "".join(pieces) for _, view in runs)
             taken, view = sorted(runs, key=lambda run: run[0])[2]
             print(f"{count:,} chunks: {taken:.0f} ms in {len(view.updates)} updates (median of 5)")
+        (folder / "notes.txt").write_text("tea costs three\n" * 20)
+        for count in (10, 100):
+            model.script([Call("view_file", AbsolutePath="notes.txt")] * count, "Done.")
+            taken, _ = timed(editor.say, editor.new(folder), "Read on")
+            print(f"{count} file reads in a new session: {taken:.0f} ms")
+        for size in (100, 1000):
+            prompt = "Please sum up this report. " * (size * 1000 // 27)
+            taken, _ = timed(editor.say, editor.new(folder), prompt)
+            print(f"{size:,} kB of prompt in a new session: {taken:.0f} ms")
         editor.quit()
 
 

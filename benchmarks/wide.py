@@ -72,12 +72,30 @@ def plots(nb, model, form, size):
     return timed(nb, model, form.format(ASK), Call("run_python", code=code), "Done.", count=1)
 
 
-def names(nb, model, form, size):
-    nb.time(
+def crowd(size):
+    return (
         f"import numpy, pandas\nglobals().update({{f'name_{{n}}': n for n in range({size})}})\n"
         f"frame = pandas.DataFrame({{'a': numpy.arange({size * 4000}), 'b': 1.5}})"
     )
+
+
+def names(nb, model, form, size):
+    nb.time(crowd(size))
     return timed(nb, model, form.format(ASK), "Done.")
+
+
+def first_prompts(model):
+    """In an empty kernel and in a crowded one."""
+    sizes = []
+    with mock.patch.object(
+        model, "respond", lambda request: sizes.append(len(request.raw)) or "ok"
+    ):
+        for code in ("pass", crowd(5000)):
+            with kernel(model) as nb:
+                nb.time(code)
+                time.sleep(2)
+                seconds = nb.time(ASK).seconds
+            yield f"{sizes[-1] / 1000:.1f} kB in {1000 * seconds:.0f} ms"
 
 
 def rows(nb, model, form, size):
@@ -136,6 +154,7 @@ def main():
         ScriptedModel(keep=False) as model,
         mock.patch.object(gemini, "check", lambda request: None),
     ):
+        print("First prompt, empty and crowded kernel:", ", ".join(first_prompts(model)))
         for label, work, *sizes in WORK:
             if sys.argv[1:] and not any(word in label for word in sys.argv[1:]):
                 continue

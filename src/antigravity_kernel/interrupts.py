@@ -76,6 +76,12 @@ def interruption() -> KeyboardInterrupt:
     return error
 
 
+def ignore() -> None:
+    """Until someone sets a handler again."""
+    if _on_main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def interrupt_main_thread() -> None:
     if sys.platform == "win32":
         _thread.interrupt_main()

@@ -284,3 +284,19 @@ def test_a_long_turn_moves_to_a_fresh_harness_and_runs_each_call_once(nb, model,
     assert (folder / "ran").read_text().split() == [str(n) for n in range(70)]
     wait_for(lambda: len(harnesses := nb.harnesses()) == 1 and harnesses != [worn])
     goes_on(nb, model)
+
+
+def test_an_interrupt_after_the_turn_costs_neither_the_reply_nor_the_next_interrupt(nb, model):
+    define(
+        nb,
+        """
+        kernel = get_ipython().kernel
+        def late(*arguments):
+            del kernel.finish_metadata
+            signal.raise_signal(signal.SIGINT)
+            return kernel.finish_metadata(*arguments)
+        agent.on("post_turn")(lambda turn: setattr(kernel, "finish_metadata", late));
+        """,
+    )
+    assert nb.run("Is this one answered?").reply["status"] == "ok"
+    assert nb.attempt("signal.raise_signal(signal.SIGINT)").error.startswith("KeyboardInterrupt")

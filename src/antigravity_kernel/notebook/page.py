@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .. import interrupts
 from .capture import Capture
 from .display.frontend import front_end
 
@@ -82,6 +83,8 @@ class Page:
         cell = self._running[0]
         self._close()
         error = result and (result.error_before_exec or result.error_in_exec)
+        if cell.is_prompt or isinstance(error, KeyboardInterrupt):
+            self._shield_reply(cell)
         if error and cell.is_code and not type(error).__module__.startswith("antigravity_kernel"):
             from ..values.failures import explain
 
@@ -90,6 +93,15 @@ class Page:
             self.failed = None
         if cell.capture:  # the cell that loaded us is noted already
             self._note(cell)
+
+    def _shield_reply(self, cell: Cell) -> None:
+        """A late or second interrupt would tear ipykernel's reply, and the cell would never end.
+
+        ipykernel sets its own handler again for each request.
+        """
+        kernel = getattr(self._shell, "kernel", None)
+        if kernel and kernel.get_parent("shell").get("content", {}).get("code") == cell.source:
+            interrupts.ignore()
 
     def _close(self) -> None:
         for cell in self._running:
