@@ -301,7 +301,7 @@ def test_the_engine_reads_again_only_a_history_that_has_changed(tmp_path):
     second, read = say(first, "And of Italy?", limit=20)
     assert "Rome" in second[-1]["content"] and counted.create_conversation.call_count == 1
     _, read_anew = say(first, "And of Italy?", limit=3)
-    assert abs(read - read_anew) <= 2 and counted.create_conversation.call_count == 2
+    assert read == read_anew and counted.create_conversation.call_count == 2
     cut, _ = say([], STORY, limit=3)
     say(cut, "Go on.", limit=3)
     assert counted.create_conversation.call_count == 4
