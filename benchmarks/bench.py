@@ -27,6 +27,8 @@ class Timing:
 class TimedKernel(Kernel):
     """It acts as a page that draws widgets, and waits for messages without polling."""
 
+    sockets = dict  # Jupyter's default, which is TCP
+
     def time(self, code, cell=None):
         started, size = time.perf_counter(), 0
         execution = self.start(code, cell)

@@ -7,6 +7,7 @@ import queue
 import re
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 import uuid
@@ -36,6 +37,13 @@ def environment(home, *more):
     for each in more:
         env |= each
     return {name: str(value) for name, value in env.items() if value is not None}
+
+
+def private_sockets():
+    """Options for a KernelManager. Tests that run side by side would race for its TCP ports."""
+    if sys.platform == "win32":
+        return {}
+    return {"transport": "ipc", "ip": f"{tempfile.gettempdir()}/kernel-{uuid.uuid4().hex[:12]}"}
 
 
 def wait_for(condition, seconds=20):
@@ -88,6 +96,8 @@ class Execution:
 
 
 class Kernel:
+    sockets = staticmethod(private_sockets)
+
     def __init__(self, folder, env, notebook="notebook.ipynb", python=False, headless=False):
         self.folder, self.headless = folder, headless
         self.path = folder / notebook if notebook and not headless else None
@@ -97,7 +107,7 @@ class Kernel:
         self.launch()
 
     def launch(self):
-        self.manager = KernelManager()
+        self.manager = KernelManager(**self.sockets())
         self.manager._kernel_spec = KernelSpec(argv=self._argv, language="python")
         self.manager.start_kernel(cwd=str(self.folder), env=self.env, stdout=subprocess.DEVNULL)
         self.client = self.manager.client()

@@ -15,6 +15,7 @@ from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from browser import private_environment
+from kernels import private_sockets
 
 STAGE = f"exec(open({str(Path(__file__).with_name('stage.py'))!r}, encoding='utf-8').read())"
 VIEW = "application/vnd.jupyter.widget-view+json"
@@ -27,7 +28,10 @@ def kernel(home):
     env = private_environment(home, PYTHON)
     specs = KernelSpecManager(kernel_dirs=[str(home / "data" / "kernels")])
     manager = KernelManager(
-        kernel_name="python3", kernel_spec_manager=specs, connection_file=str(home / "kernel.json")
+        **private_sockets(),
+        kernel_name="python3",
+        kernel_spec_manager=specs,
+        connection_file=str(home / "kernel.json"),
     )
     manager.start_kernel(env=env, cwd=home)
     channels = manager.client()

@@ -298,10 +298,11 @@ def test_the_engine_reads_again_only_a_history_that_has_changed(tmp_path):
         return [*history, prompt, {"role": "assistant", "content": reply}], read
 
     first, _ = say([], CAPITAL)
-    second, read = say(first, "And of Italy?", limit=20)
+    second, read = say(first, "What is the capital of Italy?")
     assert "Rome" in second[-1]["content"] and counted.create_conversation.call_count == 1
-    _, read_anew = say(first, "And of Italy?", limit=3)
-    assert read == read_anew and counted.create_conversation.call_count == 2
+    rewound, read_anew = say(first, "What is the capital of Italy?")
+    assert "Rome" in rewound[-1]["content"] and counted.create_conversation.call_count == 2
+    assert read == read_anew
     cut, _ = say([], STORY, limit=3)
     say(cut, "Go on.", limit=3)
     assert counted.create_conversation.call_count == 4
