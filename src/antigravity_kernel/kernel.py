@@ -10,6 +10,7 @@ from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
 from .magics import attach
+from .notebook.display.frontend import is_whole_cell
 from .notebook.presence import presence
 from .notebook.routing import is_prompt, might_be_prose
 
@@ -19,10 +20,7 @@ _WARM_UP_DELAY = 0.25
 
 class AntigravityShell(ZMQInteractiveShell):
     def transform_cell(self, raw_cell: str) -> str:
-        # Magics such as %%time bring their bodies here too. Only a whole cell can be a prompt.
-        request = self.kernel.get_parent("shell").get("content", {})
-        whole = request.get("code") == raw_cell and not request.get("silent")
-        if whole and self.is_prose(raw_cell):
+        if is_whole_cell(self, raw_cell) and self.is_prose(raw_cell):
             return f"get_ipython().run_cell_magic('agent', '', {raw_cell!r})\n"
         transformed: str = super().transform_cell(raw_cell)
         return transformed

@@ -95,6 +95,9 @@ class Chat:
                     except UsageError as error:
                         show_note(f"{name} is no longer a tool. {error}")
 
+    def _attachments(self, text: str, objects: Sequence[object]) -> tuple[Attachment, ...]:
+        return gather(text, chain(self._references(text), attached(objects)))
+
     def _references(self, text: str) -> Iterator[Attachment]:
         agent = self.home.agent
         workspace = agent.workspace
@@ -132,7 +135,7 @@ class Chat:
             )
             self.follow_definitions()
             agent.learn_secrets()
-            attachments = gather(text, chain(self._references(text), attached(objects)))
+            attachments = self._attachments(text, objects)
             Prompt(text, attachments)  # a prompt that is refused must not rewind anything
             journal = self.timeline.journal
             placement = Placement() if fresh else self.timeline.place(cell, go_on)
@@ -145,7 +148,7 @@ class Chat:
             was_light = is_light(agent.settings)
             ensure_model_for_chat(self.home, self.shell, path, trial)
             if is_light(agent.settings) != was_light:
-                attachments = gather(text, chain(self._references(text), attached(objects)))
+                attachments = self._attachments(text, objects)
             budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
             snapshot = self._teller.snapshot(path, agent.settings.context, budget)
             notes = (

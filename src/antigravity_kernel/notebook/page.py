@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import interrupts
 from .capture import Capture
-from .display.frontend import front_end
+from .display.frontend import front_end, is_whole_cell
 
 _KEPT_CELLS = 2000
 _OUR_LINE = re.compile(r"\s*(%agent\b.*|%(re)?load_ext\s+antigravity(_kernel)?\s*|#.*)?")
@@ -99,8 +99,7 @@ class Page:
 
         ipykernel sets its own handler again for each request.
         """
-        kernel = getattr(self._shell, "kernel", None)
-        if kernel and kernel.get_parent("shell").get("content", {}).get("code") == cell.source:
+        if is_whole_cell(self._shell, cell.source):
             interrupts.ignore()
 
     def _close(self) -> None:

@@ -9,6 +9,7 @@ from ..core.asking import would_replay
 from ..core.journal import START, Entry
 from ..core.prompt import Prompt
 from ..errors import AgentError, SetupError, UsageError
+from ..interrupts import interruption
 from ..models import keys
 from ..models.service import is_gemini, is_local
 from ..models.trial import check_answer, offered
@@ -17,7 +18,6 @@ from ..settings import DEFAULT_MODEL, SETTINGS, Settings
 from .display import Progress, front_end
 from .home import Home
 from .setup_dialog import Choice, Dialog
-from .stream import interruption
 
 _MOST_LISTED = 12
 

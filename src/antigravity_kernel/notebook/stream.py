@@ -10,8 +10,7 @@ from ..core.host import Host
 from ..core.turn import Turn
 from ..core.view import View
 from ..errors import UsageError
-from ..interrupts import held
-from ..interrupts import interruption as interruption
+from ..interrupts import held, interruption
 from .home import Home
 
 T = TypeVar("T")

@@ -49,6 +49,13 @@ def front_end(shell: Any) -> FrontEnd:
     )
 
 
+def is_whole_cell(shell: Any, source: str) -> bool:
+    """Whether a front end sent just this as a cell. Magics such as %%time run their bodies too."""
+    kernel = getattr(shell, "kernel", None)
+    request = kernel.get_parent("shell").get("content", {}) if kernel else {}
+    return request.get("code") == source and not request.get("silent")
+
+
 def inside_request() -> bool:
     """False in a thread or a task of the user's, whose cell may have ended long ago."""
     frames = traceback.walk_stack(sys._getframe())
