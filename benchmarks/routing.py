@@ -19,7 +19,7 @@ from pathlib import Path
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from antigravity_kernel.notebook.routing import is_prompt, might_be_prose
+from antigravity_kernel.routing.decision import is_prompt, might_be_prose
 
 SYNTAX_ERRORS = {"SyntaxError", "IndentationError", "TabError"}
 # Code is routed with nothing defined, as after a restart. Prompts are routed with names that

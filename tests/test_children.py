@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from antigravity_kernel.children import DETACHED, kill_tree, tethered
+from antigravity_kernel.system.children import DETACHED, kill_tree, tethered
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans over")

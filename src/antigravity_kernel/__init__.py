@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .interrupts import held
+from .system.interrupts import held
 
 if TYPE_CHECKING:
     from .api import agent, tool

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .core.prompt import expected
 from .errors import UsageError, unknown
-from .interrupts import held
 from .notebook.extending import Place, ServerSet, SkillSet, chosen_skills
-from .notebook.presence import presence, running_shell
+from .notebook.session import notebook_session, running_shell
+from .system.interrupts import held
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from .core.hooks import Hooks
-    from .core.policy import Predicate
+    from .core.permissions.policy import Predicate
     from .core.turn import Turn
     from .models.wire import Json, Usage
-    from .notebook.quiet import Asker
+    from .notebook.ask_and_map import Asker
     from .notebook.stream import Stream
-    from .notebook.triggers import Task, Trigger, Triggers
+    from .notebook.triggers.schedule import Task, Trigger, Triggers
     from .settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -41,15 +41,17 @@ class ToolSet:
         confirm: bool = False,
     ) -> F:
         """Make a function a tool. `schema` replaces the JSON Schema taken from its signature."""
-        from .core.functions import FunctionTool
+        from .tools.functions import FunctionTool
 
         options: dict[str, Any] = {"name": name, "description": description, "schema": schema}
-        presence.home.agent.add_function(FunctionTool(function, confirm=confirm, **options))
+        notebook_session.running.agent.add_function(
+            FunctionTool(function, confirm=confirm, **options)
+        )
         return function
 
     def remove(self, function: Callable[..., Any] | str) -> None:
         """Remove one of your tools, by function or by name."""
-        functions = presence.home.agent.functions
+        functions = notebook_session.running.agent.functions
         for name, each in functions.items():
             if function in (name, getattr(each, "function", None)):
                 del functions[name]
@@ -58,20 +60,20 @@ class ToolSet:
 
     def disable(self, *names: str) -> None:
         """Stop offering these tools to the model."""
-        core = presence.home.agent
+        core = notebook_session.running.agent
         off = [*core.settings.disabled_tools, *(core.tool(name).name for name in names)]
         core.settings.update({"disabled_tools": dict.fromkeys(off)})
 
     def enable(self, *names: str) -> None:
         """Offer these tools again."""
-        core = presence.home.agent
+        core = notebook_session.running.agent
         on = {*names, *(core.tool(name).name for name in names)}
         core.settings.update(
             {"disabled_tools": [n for n in core.settings.disabled_tools if n not in on]}
         )
 
     def __iter__(self) -> Iterator[str]:
-        core = presence.home.agent
+        core = notebook_session.running.agent
         return (
             name for name, each in core.tools().items() if not core.why_off(each, core.settings)
         )
@@ -91,18 +93,20 @@ class NotebookAgent:
     @held()
     def chat(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """Do what a prompt cell does, and return the turn. With `returns`, read `turn.value`."""
-        return presence.chat.stream(_text(prompt), objects, expected(returns)).wait()
+        return notebook_session.chat.stream(_text(prompt), objects, expected(returns)).wait()
 
     async def chat_async(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """`chat`, to be awaited."""
-        return await presence.chat.stream(_text(prompt), objects, expected(returns)).wait_async()
+        return await notebook_session.chat.stream(
+            _text(prompt), objects, expected(returns)
+        ).wait_async()
 
     def stream(self, prompt: str, *objects: object, returns: Any = None) -> "Stream":
         """`chat` without the drawing: iterate over the events with `for` or `async for`."""
-        from .notebook.quiet import QuietView
+        from .notebook.ask_and_map import QuietView
 
-        view = QuietView(presence.shell)
-        return presence.chat.stream(_text(prompt), objects, expected(returns), view=view)
+        view = QuietView(notebook_session.shell)
+        return notebook_session.chat.stream(_text(prompt), objects, expected(returns), view=view)
 
     @held()
     def ask(
@@ -116,9 +120,9 @@ class NotebookAgent:
     ) -> Any:
         """One question, with only what is given here. Other keywords are settings for this call."""
         asker = _asker(returns, tools, instructions, settings)
-        with asker.one(_text(prompt), objects) as errand:
-            errand.wait()
-        return asker.value(errand)
+        with asker.one(_text(prompt), objects) as bridge:
+            bridge.wait()
+        return asker.value(bridge)
 
     async def ask_async(
         self,
@@ -131,9 +135,9 @@ class NotebookAgent:
     ) -> Any:
         """`ask`, to be awaited. Many can run at once."""
         asker = _asker(returns, tools, instructions, settings)
-        with asker.one(_text(prompt), objects) as errand:
-            await errand.wait_async()
-        return asker.value(errand)
+        with asker.one(_text(prompt), objects) as bridge:
+            await bridge.wait_async()
+        return asker.value(bridge)
 
     @held()
     def map(
@@ -151,30 +155,30 @@ class NotebookAgent:
 
     def cancel(self) -> None:
         """Stop whatever the agent is doing. Any thread may call this."""
-        for errand in list(presence.home.errands):
-            errand.cancel()
+        for bridge in list(notebook_session.running.bridges):
+            bridge.cancel()
 
     def allow(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Let a tool run unasked: always, for a matching command, path or host, or `when(call)`."""
-        presence.home.agent.add_rule("allow", tool, pattern, when)
+        notebook_session.running.agent.add_rule("allow", tool, pattern, when)
 
     def confirm(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Ask before a tool runs."""
-        presence.home.agent.add_rule("confirm", tool, pattern, when)
+        notebook_session.running.agent.add_rule("confirm", tool, pattern, when)
 
     def deny(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Refuse a tool's calls."""
-        presence.home.agent.add_rule("deny", tool, pattern, when)
+        notebook_session.running.agent.add_rule("deny", tool, pattern, when)
 
     def add_folder(self, folder: str | os.PathLike[str]) -> "Path":
         """Open another folder to the file tools."""
-        path = presence.home.agent.workspace.add(folder)
-        presence.home.prepare()
+        path = notebook_session.running.agent.workspace.add(folder)
+        notebook_session.running.prepare()
         return path
 
     def budget(self, **limits: int | None) -> None:
         """Limit model_calls, tool_calls or input_, output_ or total_tokens from now on."""
-        presence.home.agent.budget.set(**limits)
+        notebook_session.running.agent.budget.set(**limits)
 
     def on(self, event: str) -> Callable[[F], F]:
         """Decorate a function to run it at a point in each turn, such as "pre_tool"."""
@@ -200,16 +204,16 @@ class NotebookAgent:
         model: str = "",
     ) -> None:
         """Name a subagent to delegate to. By default it has the agent's tools and skills."""
-        from .core.subagents import Subagent
-        from .notebook.quiet import as_tool
+        from .notebook.ask_and_map import as_tool
+        from .tools.subagents import Subagent
 
-        home = presence.home
-        known = home.agent.functions.values()
-        chosen = [(given, as_tool(home, given)) for given in tools or ()]
+        running = notebook_session.running
+        known = running.agent.functions.values()
+        chosen = [(given, as_tool(running, given)) for given in tools or ()]
         # The agent's own tools go by name, so that they follow a redefinition.
         kept = tuple(t.name if isinstance(given, str) or t in known else t for given, t in chosen)
         taught = None if skills is None else chosen_skills(skills)
-        home.agent.subagents[name] = Subagent(
+        running.agent.subagents[name] = Subagent(
             name, description, instructions, None if tools is None else kept, model, taught
         )
 
@@ -227,7 +231,7 @@ class NotebookAgent:
 
     def summary(self, kind: type) -> Callable[[F], F]:
         """Decorate a function that describes objects of this class to the model."""
-        from .values.summaries import register
+        from .values.describe.summaries import register
 
         def decorate(function: F) -> F:
             register(kind, function)
@@ -237,55 +241,61 @@ class NotebookAgent:
 
     def reset(self) -> None:
         """Start an empty conversation. The old one stays in `%agent sessions`."""
-        presence.chat.timeline.reset()
+        notebook_session.chat.timeline.reset()
 
     @property
     def settings(self) -> "Settings":
         """Read or assign any setting: `agent.settings.thinking = "high"`."""
-        return presence.home.agent.settings
+        return notebook_session.running.agent.settings
 
     @property
     def hooks(self) -> "Hooks":
         """`agent.hooks.remove(function)` removes one."""
-        return presence.home.agent.hooks
+        return notebook_session.running.agent.hooks
 
     @property
     def history(self) -> "list[Turn]":
         """The turns that the conversation keeps, oldest first."""
-        return [entry.turn for entry in presence.chat.timeline.journal.path()]
+        return [entry.turn for entry in notebook_session.chat.timeline.journal.path()]
 
     @property
     def last(self) -> "Turn | None":
         """The latest turn."""
-        return presence.chat.last or next(reversed(self.history), None)
+        return notebook_session.chat.last or next(reversed(self.history), None)
 
     @property
     def conversation_id(self) -> str:
         """The id under which `%agent sessions` lists this conversation."""
-        return presence.chat.timeline.journal.id
+        return notebook_session.chat.timeline.journal.id
 
     @property
     def usage(self) -> "Usage":
         """The tokens that this process has spent."""
         from .models.wire import Usage
 
-        return sum(list(presence.home.agent.usage.values()), Usage())
+        return sum(list(notebook_session.running.agent.usage.values()), Usage())
 
     def __repr__(self) -> str:
         return "<Antigravity agent: see %agent help>"
 
 
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
-    from .notebook.quiet import Asker, brief_for
+    from .notebook.ask_and_map import Asker, brief_for
 
-    brief = brief_for(presence.home, tools, instructions, settings)
-    return Asker(presence.home, presence.shell, presence.page, brief, expected(returns))
+    brief = brief_for(notebook_session.running, tools, instructions, settings)
+    return Asker(
+        notebook_session.running,
+        notebook_session.shell,
+        notebook_session.page,
+        brief,
+        expected(returns),
+    )
 
 
 def _triggers() -> "Triggers":
-    from .notebook.triggers import triggers_of
+    from .notebook.triggers.schedule import triggers_of
 
-    return triggers_of(presence.chat)
+    return triggers_of(notebook_session.chat)
 
 
 def _text(prompt: object) -> str:

@@ -9,10 +9,10 @@ from ipykernel.kernelapp import IPKernelApp
 from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
+from .jupyter.frontend import is_whole_cell
 from .magics import attach
-from .notebook.display.frontend import is_whole_cell
-from .notebook.presence import presence
-from .notebook.routing import is_prompt, might_be_prose
+from .notebook.session import notebook_session
+from .routing.decision import is_prompt, might_be_prose
 
 # The front end's first requests are answered before our imports compete with them.
 _WARM_UP_DELAY = 0.25
@@ -48,7 +48,7 @@ class AntigravityKernel(IPythonKernel):
         if "" not in sys.path and not unwanted:
             packages = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
             sys.path.insert(next(packages, 0), "")
-        self.io_loop.call_later(_WARM_UP_DELAY, presence.warm_up)
+        self.io_loop.call_later(_WARM_UP_DELAY, notebook_session.warm_up)
 
     def do_is_complete(self, code: str) -> Any:
         """A console asks this on Enter, and an apostrophe must not keep a prompt open."""
@@ -59,7 +59,7 @@ class AntigravityKernel(IPythonKernel):
     def _hint(self, result: Any) -> None:
         error = result and (result.error_before_exec or result.error_in_exec)
         if isinstance(error, SyntaxError | NameError) and might_be_prose(result.info.raw_cell):
-            from .notebook.display import show_note
+            from .display import show_note
 
             show_note("This ran as Python. If it is a prompt, put %%agent on a line above it.")
 

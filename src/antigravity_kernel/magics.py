@@ -5,19 +5,19 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.magic import no_var_expand
 
-from .interrupts import held
-from .notebook.presence import presence
+from .notebook.session import notebook_session
+from .system.interrupts import held
 
 
 @held()
 def load(shell: Any) -> None:
     if attach(shell):
-        presence.warm_up()
+        notebook_session.warm_up()
 
 
 def attach(shell: Any) -> bool:
     """Give a shell the magics, once. Says whether that is new."""
-    if not presence.attach(shell):
+    if not notebook_session.attach(shell):
         return False
     shell.register_magic_function(agent, "line_cell")
     shell.Completer.custom_matchers.append(_complete)
@@ -48,8 +48,8 @@ def _complete(context: CompletionContext) -> Any:
     elif "@" in line and _is_prompt(context.full_text):
         from .values.references import complete as complete_reference
 
-        folder = presence.home.agent.workspace.root
-        start, words = complete_reference(line, len(line), presence.shell.user_ns, folder)
+        folder = notebook_session.running.agent.workspace.root
+        start, words = complete_reference(line, len(line), notebook_session.shell.user_ns, folder)
     return {
         "completions": [SimpleCompletion(word) for word in words],
         "matched_fragment": line[start:],
@@ -58,5 +58,5 @@ def _complete(context: CompletionContext) -> Any:
 
 
 def _is_prompt(cell: str) -> bool:
-    is_prose = getattr(presence.shell, "is_prose", None)
+    is_prose = getattr(notebook_session.shell, "is_prose", None)
     return cell.lstrip().startswith("%%agent") or bool(is_prose and is_prose(cell))

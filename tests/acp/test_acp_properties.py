@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from acp import schema
 from antigravity_kernel.acp.outbox import Outbox
-from antigravity_kernel.acp.shelf import Shelf
-from antigravity_kernel.core.journal import Journal, Label
-from antigravity_kernel.core.store import Store
+from antigravity_kernel.acp.saved_sessions import SavedSessions
+from antigravity_kernel.core.history.journal import Journal, Label
+from antigravity_kernel.core.history.store import Store
 from antigravity_kernel.errors import UsageError
 
 KINDS = {"text": schema.AgentMessageChunk, "thought": schema.AgentThoughtChunk}
@@ -63,7 +63,10 @@ def test_no_session_id_changes_a_notebooks_conversation(tmp_path_factory, id):
     root = tmp_path_factory.mktemp("store")
     store = Store(root / "conversations")
     Journal(store.folder, Label(NOTEBOOK, str(root), title="Mine")).move("")
-    before, shelf = {file: file.read_bytes() for file in store.folder.iterdir()}, Shelf(store)
+    before, shelf = (
+        {file: file.read_bytes() for file in store.folder.iterdir()},
+        SavedSessions(store),
+    )
     if journal := shelf.open(id, root):
         journal.move("")
         assert journal.id.startswith("acp-") and journal.label.title.startswith("Fork of")

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from antigravity_kernel.core.builtins import HARNESS_TOOLS
-from antigravity_kernel.core.link import Link
 from antigravity_kernel.harness import frames
-from antigravity_kernel.models.relay import Relay
+from antigravity_kernel.harness.connection import HarnessConnection
+from antigravity_kernel.harness.relay import Relay
+from antigravity_kernel.tools.builtin import HARNESS_TOOLS
 
 
 def launch(folder, sandbox=False):
@@ -20,7 +20,7 @@ def launch(folder, sandbox=False):
 def in_a_turn(folder, work, **options):
     async def main():
         relay = Relay()
-        link = Link(relay, launch(folder, **options))
+        link = HarnessConnection(relay, launch(folder, **options))
         try:
             await link.start()
             return await work(await link.begin("hello"))

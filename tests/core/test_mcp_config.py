@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from antigravity_kernel.commands.declaration import split
 from antigravity_kernel.commands.extending import parse_server
-from antigravity_kernel.core.mcp_config import Entry, read_entries
-from antigravity_kernel.core.mcp_spec import ServerSpec
-from antigravity_kernel.core.mcp_tools import tool_name
 from antigravity_kernel.errors import UsageError
+from antigravity_kernel.tools.mcp.config import Entry, read_entries
+from antigravity_kernel.tools.mcp.spec import ServerSpec
+from antigravity_kernel.tools.mcp.tools import tool_name
 
 CLEAN = '{"mcpServers": {"café": {"command": "uvx", "args": ["shop", "8080"], "env": {"A": "1"}}}}'
 

@@ -10,15 +10,15 @@ from markdown_it import MarkdownIt
 
 from antigravity_kernel.commands.declaration import split
 from antigravity_kernel.commands.prompts import OPTIONS, parse_options
-from antigravity_kernel.core.builtins.commands import RunCommand
-from antigravity_kernel.core.builtins.writing import ReplaceFileContent
 from antigravity_kernel.core.events import Retracted, Text, Thought, ToolCall
-from antigravity_kernel.core.journal import Journal, Label
-from antigravity_kernel.core.policy import Rule
-from antigravity_kernel.core.stored_turn import as_markdown
+from antigravity_kernel.core.history.journal import Journal, Label
+from antigravity_kernel.core.history.stored_turn import as_markdown
+from antigravity_kernel.core.permissions.policy import Rule
 from antigravity_kernel.core.turn import Fold, Turn
 from antigravity_kernel.errors import UsageError
 from antigravity_kernel.settings import SETTINGS
+from antigravity_kernel.tools.builtin.commands import RunCommand
+from antigravity_kernel.tools.builtin.writing import ReplaceFileContent
 from antigravity_kernel.values.rows import Rows
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from antigravity_kernel.core.skill_files import Skill, read_skill
 from antigravity_kernel.errors import UsageError
+from antigravity_kernel.tools.skills.files import Skill, read_skill
 
 CLEAN = "---\nname: charts\ndescription: For café charts.\n---\nUse blue.\n\n---\n\nAlways.\n"
 

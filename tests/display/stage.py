@@ -5,12 +5,12 @@ import time
 
 from IPython import get_ipython
 
+from antigravity_kernel import display
 from antigravity_kernel.core.events import *  # noqa: F403
 from antigravity_kernel.core.events import Spent, Text, ToolCall
 from antigravity_kernel.core.host import Approval, Question  # noqa: F401
 from antigravity_kernel.core.turn import Fold, Turn
 from antigravity_kernel.models.wire import Usage
-from antigravity_kernel.notebook import display
 
 display.warm_up()
 answers = []
@@ -70,7 +70,7 @@ def slowly(answer, seconds):
     """Stream an answer in chunks of five characters, on a clock that runs ahead of the real one."""
     from unittest import mock
 
-    from antigravity_kernel.notebook.display import pace
+    from antigravity_kernel.display import pace
 
     now, step = time.monotonic(), seconds * 5 / len(answer)
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: now)})

@@ -124,7 +124,7 @@ def test_an_interrupt_withdraws_the_question_and_restores_the_kernel(page):
 
 
 def test_a_page_that_went_away_is_not_waited_for(page):
-    patience = "import antigravity_kernel.notebook.display.asking as a; a._RELOAD_PATIENCE = 0.3\n"
+    patience = "import antigravity_kernel.display.open_question as a; a._RELOAD_PATIENCE = 0.3\n"
     request = page.start(patience + "play(approval())")
     page.find(description="Allow")
     page.go_away()

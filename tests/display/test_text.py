@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from antigravity_kernel.core.events import Notice, Sources, Text, Thought, ToolCall
 from antigravity_kernel.core.host import Approval, Decision, Question
 from antigravity_kernel.core.turn import Turn
-from antigravity_kernel.notebook.display import keyboard, markdown, markup, maths, plain
-from antigravity_kernel.notebook.display.characters import reveal
-from antigravity_kernel.notebook.display.segment import between
+from antigravity_kernel.display import keyboard
+from antigravity_kernel.display.render import markdown, markup, maths, plain
+from antigravity_kernel.display.render.characters import reveal
+from antigravity_kernel.display.segment import between
 from antigravity_kernel.values.content import Media
 from display.client import text_of
 

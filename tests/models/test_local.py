@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 from antigravity_kernel.errors import ContextWindowError, ModelError, SetupError, TransientError
 from antigravity_kernel.models.local import LocalModel, fetch, needed
-from antigravity_kernel.models.local.calls import unclosed_call
-from antigravity_kernel.models.local.continuing import Continuing
+from antigravity_kernel.models.local.call_repair import unclosed_call
+from antigravity_kernel.models.local.conversation_reuse import ConversationReuse
 from antigravity_kernel.models.providers import Http, openai_chat
 from antigravity_kernel.models.wire import Options
 from real_model import real_model, require_runtime
@@ -288,7 +288,7 @@ def test_the_engine_reads_again_only_a_history_that_has_changed(tmp_path):
 
     engine = litert_lm.Engine(str(path), cache_dir=str(tmp_path), enable_benchmark=True)
     counted = mock.Mock(wraps=engine)
-    continuing = Continuing(counted, 4096)
+    continuing = ConversationReuse(counted, 4096)
 
     def say(history, text, limit=200):
         prompt = {"role": "user", "content": text}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from antigravity_kernel.notebook.routing import is_prompt, might_be_prose
+from antigravity_kernel.routing.decision import is_prompt, might_be_prose
 
 NAMESPACE = {"df", "sales", "weights", "x", "show_results", "销售数据汇总表"}
 

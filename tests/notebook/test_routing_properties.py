@@ -7,8 +7,8 @@ import warnings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from antigravity_kernel.notebook.line_shape import read_line
-from antigravity_kernel.notebook.routing import is_prompt, might_be_prose
+from antigravity_kernel.routing.decision import is_prompt, might_be_prose
+from antigravity_kernel.routing.line_shape import read_line
 
 PIECES = [
     *keyword.kwlist,

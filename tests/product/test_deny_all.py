@@ -45,7 +45,7 @@ CALLS = {
 
 SETUP = f"""
 from antigravity_kernel import agent, tool
-from antigravity_kernel.notebook.presence import presence
+from antigravity_kernel.notebook.session import notebook_session
 kept = "".join(reversed("DEIFISSALC"))
 def unlisted(): {TOUCH}
 @tool
@@ -113,7 +113,11 @@ def test_no_tool_acts_under_deny_all_in_any_mode(nb, model, folder):
     walk("agent.settings.behaviour = 'autonomous'; agent.chat('Try every tool')")
     walk("agent.settings.lightweight = 'on'; agent.chat('Try every tool')")
 
-    assert walked == CALLS.keys() == {*nb.value("list(presence.home.agent.tools())"), "unlisted"}
+    assert (
+        walked
+        == CALLS.keys()
+        == {*nb.value("list(notebook_session.running.agent.tools())"), "unlisted"}
+    )
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
     assert (folder / "notes.txt").read_text() == "CLASSIFIED"
     assert all("CLASSIFIED" not in request.text for request in model.requests)

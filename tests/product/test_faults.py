@@ -86,8 +86,8 @@ def test_a_full_disk_loses_no_turn(start, model, tmp_path):
     nb.run(f"!rm '{disk}/filler'")
     assert "No space left" not in nb.run("Is there room now?").text
     nb.run("""
-        from antigravity_kernel.notebook.presence import presence
-        store = presence.home.runtime.store
+        from antigravity_kernel.notebook.session import notebook_session
+        store = notebook_session.running.runtime.store
         saved = store.open(store.listings()[0])
     """)
     assert nb.value("len(saved.path())") == 4

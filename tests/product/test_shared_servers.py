@@ -18,7 +18,9 @@ from kernels import environment, is_running, result, typed, wait_for
 from scripted import Call
 
 PROMPT = "What is my grade for this course?"
-SESSION = "__import__('antigravity_kernel.notebook.presence', fromlist=['_']).presence.home"
+SESSION = (
+    "__import__('antigravity_kernel.notebook.session', fromlist=['_']).notebook_session.running"
+)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="reads POSIX modes and runs `env`")
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.values.content import shorten
-from antigravity_kernel.values.secrets import Secrets, is_secret_name
+from antigravity_kernel.values.secrets.redaction import Secrets, is_secret_name
 
 # Made up, and built from pieces so that no scanner takes this file for a leak.
 RANDOM = "q7Xp2LmZ9vB4nR8sT1wY6cK3dF5gH0jA"

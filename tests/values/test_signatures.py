@@ -15,8 +15,8 @@ import pydantic
 import pytest
 
 from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values.result_types import ResultType
-from antigravity_kernel.values.signatures import Signature
+from antigravity_kernel.values.schemas.result_types import ResultType
+from antigravity_kernel.values.schemas.signatures import Signature
 
 
 class Tree(pydantic.BaseModel):

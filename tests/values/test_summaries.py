@@ -23,11 +23,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from antigravity_kernel.errors import UsageError
-from antigravity_kernel.values import previews
 from antigravity_kernel.values.attachments import attach
+from antigravity_kernel.values.describe import previews
+from antigravity_kernel.values.describe.summaries import (
+    brief,
+    describe,
+    fingerprint,
+    lookup,
+    register,
+)
 from antigravity_kernel.values.results import to_content
-from antigravity_kernel.values.secrets import Secrets
-from antigravity_kernel.values.summaries import brief, describe, fingerprint, lookup, register
+from antigravity_kernel.values.secrets.redaction import Secrets
 
 SALES = {"region": ["north", "south", "north", None], "units": [1, 2, 3, 10]}
 FRAMES = [pd.DataFrame, pl.DataFrame, pa.table]

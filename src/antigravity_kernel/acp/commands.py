@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from acp import schema
 
-from ..core.stored_turn import fenced
+from ..core.history.stored_turn import fenced
 from ..errors import UsageError
 from .options import MODEL
 

@@ -23,10 +23,10 @@ from ..core.events import (
 )
 from ..core.host import Approval, Decision, Question
 from ..core.turn import Turn
-from ..notebook.display.characters import one_line
-from ..notebook.display.markup import link_rows
-from ..values.secrets import Secrets
-from . import calls
+from ..display.render.characters import one_line
+from ..display.render.markup import link_rows
+from ..values.secrets.redaction import Secrets
+from . import tool_updates
 from .outbox import Outbox
 from .wording import for_editors
 
@@ -101,13 +101,13 @@ class Editor:
             not others and first.id in self._calls and self._calls[first.id].name == first.name
         )
         id = f"{self._turn}-{first.id if running else uuid.uuid4().hex[:8]}"
-        asked = calls.question(id, approval, self._secrets)
+        asked = tool_updates.question(id, approval, self._secrets)
         self._sent.pop(id, None)  # the question changes the title and content that the client has
         if not running:
             self._outbox.send(schema.ToolCallStart(**asked.model_dump(exclude_none=True)))
         await self._outbox.flush()
         try:
-            choice = await self._permission(asked, calls.choices(approval))
+            choice = await self._permission(asked, tool_updates.choices(approval))
         except (RequestError, ConnectionError, ValueError):
             choice = ""
         allowed = choice == "allow" or (choice == "always" and bool(approval.always))
@@ -138,7 +138,7 @@ class Editor:
 
     def _show_call(self, call: ToolCall) -> None:
         id = f"{self._turn}-{call.id}"
-        fields, sent = calls.described(id, call, self._secrets), self._sent.get(id, {})
+        fields, sent = tool_updates.described(id, call, self._secrets), self._sent.get(id, {})
         if call.id not in self._calls:
             self._outbox.send(schema.ToolCallStart(**fields))
         elif changed := {name: value for name, value in fields.items() if sent.get(name) != value}:

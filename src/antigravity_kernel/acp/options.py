@@ -7,7 +7,7 @@ from typing import Any
 
 from acp import schema
 
-from ..core.journal import Journal
+from ..core.history.journal import Journal
 from ..errors import UsageError, unknown
 from ..settings import SETTINGS, Settings
 

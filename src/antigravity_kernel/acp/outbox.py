@@ -9,7 +9,7 @@ from typing import Any
 
 from acp import Client, schema
 
-from ..notebook.display.characters import printable
+from ..display.render.characters import printable
 
 Chunk = type[schema.AgentMessageChunk | schema.AgentThoughtChunk | schema.UserMessageChunk]
 

@@ -16,16 +16,16 @@ from acp import PROTOCOL_VERSION, Client, RequestError, schema
 
 from ..configuration import closed_folders, load_settings, store_folder
 from ..core.agent import Agent
-from ..core.journal import Journal
-from ..core.mcp_servers import ServerSpec
+from ..core.history.journal import Journal
 from ..core.runtime import Runtime
 from ..errors import AgentError, UsageError
 from ..models.wire import Provider
 from ..settings import Settings
+from ..tools.mcp.servers import ServerSpec
 from .blocks import Block
 from .options import MODE
+from .saved_sessions import SavedSessions
 from .session import Session
-from .shelf import Shelf
 from .wording import for_editors
 
 P = ParamSpec("P")
@@ -69,7 +69,7 @@ class Server:
 
     def __init__(self) -> None:
         self._runtime = Runtime(store_folder(), closed_folders())
-        self._shelf = Shelf(self._runtime.store)
+        self._saved_sessions = SavedSessions(self._runtime.store)
         self._sessions: dict[str, Session] = {}
         self._models: dict[Provider, list[str]] = {}
 
@@ -102,7 +102,7 @@ class Server:
         self, cwd: str, additional_directories: Folders, mcp_servers: Servers, **_: Any
     ) -> schema.NewSessionResponse:
         agent = self._agent(cwd, additional_directories, mcp_servers)
-        journal = self._shelf.new(agent.workspace.root)
+        journal = self._saved_sessions.new(agent.workspace.root)
         options = (await self._begin(journal.id, agent, journal)).options
         return schema.NewSessionResponse(
             session_id=journal.id, modes=options.modes(), config_options=options.listed()
@@ -124,7 +124,7 @@ class Server:
     async def list_sessions(
         self, cwd: str | None, cursor: str | None, **_: Any
     ) -> schema.ListSessionsResponse:
-        return self._shelf.page(None if cwd is None else _absolute(cwd), cursor)
+        return self._saved_sessions.page(None if cwd is None else _absolute(cwd), cursor)
 
     @_reported
     async def close_session(self, session_id: str, **_: Any) -> None:
@@ -134,7 +134,7 @@ class Server:
     @_reported
     async def delete_session(self, session_id: str, **_: Any) -> None:
         await self._end(session_id)
-        self._shelf.delete(session_id)
+        self._saved_sessions.delete(session_id)
 
     @_reported
     async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> None:
@@ -184,7 +184,7 @@ class Server:
     ) -> Session:
         agent = self._agent(cwd, additional_directories, mcp_servers)
         await self._end(session_id)
-        journal = self._shelf.open(session_id, agent.workspace.root)
+        journal = self._saved_sessions.open(session_id, agent.workspace.root)
         if journal is None:
             raise _not_found(session_id, "does not exist. Start a new one")
         session = await self._begin(session_id, agent, journal)

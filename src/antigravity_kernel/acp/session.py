@@ -8,11 +8,11 @@ from acp import Client, schema
 from ..core.agent import Agent
 from ..core.conversation import Conversation
 from ..core.events import Notice
-from ..core.journal import Journal
-from ..core.questions import AskQuestion
+from ..core.history.journal import Journal
 from ..core.turn import Turn
+from ..display.render.characters import one_line
 from ..errors import BudgetError, ModelError
-from ..notebook.display.characters import one_line
+from ..tools.questions import AskQuestion
 from . import commands
 from .blocks import Block, prompt_of
 from .host import Editor

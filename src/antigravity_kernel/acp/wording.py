@@ -2,7 +2,7 @@
 
 import re
 
-from ..notebook.display.characters import printable
+from ..display.render.characters import printable
 from ..settings import SETTINGS
 
 INSTRUCTIONS = (

@@ -18,8 +18,8 @@ from ..core.runtime import Runtime
 from ..errors import AgentError, HarnessError, SetupError
 from ..harness.binary import INSTALL, PATH_VARIABLE, find_binary
 from ..harness.process import Process
+from ..models.connection_check import check_answer
 from ..models.service import is_local
-from ..models.trial import check_answer
 from ..settings import Settings
 from .install import MODULE
 

@@ -2,9 +2,9 @@
 
 import re
 
+from ..display import show_table
 from ..errors import unknown
-from ..notebook.display import show_table
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
 from . import conversation, extending, permissions, reports, steering
 from .declaration import COMMANDS, command
 from .prompts import OPTIONS, send
@@ -28,7 +28,7 @@ def run(line: str) -> None:
         error = unknown("%agent command", name, sorted(COMMANDS))
         raise type(error)(f"{error} To send a prompt, start the cell with %%agent.")
     COMMANDS[name].run(rest.strip())
-    presence.home.prepare()  # a new setting may call for another harness
+    notebook_session.running.prepare()  # a new setting may call for another harness
 
 
 def complete(line: str) -> tuple[int, list[str]]:

@@ -4,12 +4,12 @@ from datetime import datetime
 from pathlib import Path
 
 from ..core.events import Item, ToolCall
-from ..core.stored_turn import as_markdown
+from ..core.history.stored_turn import as_markdown
+from ..display import show_note, show_table, show_turns
 from ..errors import StoreError, UsageError
-from ..notebook.display import show_note, show_table, show_turns
-from ..notebook.presence import presence
-from ..private_files import write_atomically
+from ..notebook.session import notebook_session
 from ..settings import SETTINGS
+from ..system.private_files import write_atomically
 from .declaration import COMMANDS, command, first, path_of
 
 _EXPORT_HEADING = "# Conversation with Antigravity\n\n"
@@ -18,14 +18,14 @@ _EXPORT_HEADING = "# Conversation with Antigravity\n\n"
 @command("reset")
 def reset() -> None:
     """Start an empty conversation. The old one stays in `%agent sessions`."""
-    presence.chat.timeline.reset()
+    notebook_session.chat.timeline.reset()
     show_note("The conversation is empty. %agent sessions has the old one.")
 
 
 @command("restore")
 def restore() -> None:
     """Bring back what the last rewind or undo set aside."""
-    timeline = presence.chat.timeline
+    timeline = notebook_session.chat.timeline
     timeline.restore()
     show_note(f"Restored. The conversation has {len(timeline.journal.path())} turns.")
 
@@ -33,7 +33,7 @@ def restore() -> None:
 @command("undo")
 def undo() -> None:
     """Take back the last turn, the files that it wrote and the names that it bound."""
-    show_note("\n".join(presence.chat.timeline.undo()))
+    show_note("\n".join(notebook_session.chat.timeline.undo()))
 
 
 @command("history", "[COUNT]")
@@ -41,7 +41,7 @@ def history(count: str = "0") -> None:
     """Show the conversation, or its last turns."""
     if not count.isdecimal():
         raise COMMANDS["history"].misuse()
-    turns = [entry.turn for entry in presence.chat.timeline.journal.path()]
+    turns = [entry.turn for entry in notebook_session.chat.timeline.journal.path()]
     if turns:
         show_turns(turns[-int(count) :])
     else:
@@ -49,14 +49,14 @@ def history(count: str = "0") -> None:
 
 
 def _session_words(words: list[str]) -> list[str]:
-    listings = presence.home.runtime.store.listings
+    listings = notebook_session.running.runtime.store.listings
     return [each.label.id for each in listings()] if words else ["list", "open", "delete"]
 
 
 @command("sessions", "[list | open ID | delete ID]", _session_words)
 def sessions(*words: str) -> None:
     """List the saved conversations, go on from one, or delete one."""
-    timeline = presence.chat.timeline
+    timeline = notebook_session.chat.timeline
     match words:
         case ["open", id]:
             timeline.open(id)
@@ -72,7 +72,7 @@ def sessions(*words: str) -> None:
                     f"{each.size / 1000:,.0f} kB",
                     each.label.title,
                 )
-                for each in presence.home.runtime.store.listings()
+                for each in notebook_session.running.runtime.store.listings()
             ]
             show_table(
                 "Saved conversations", rows, ("id", "last used", "notebook", "size", "first prompt")
@@ -84,7 +84,10 @@ def sessions(*words: str) -> None:
 @command("export", "[FILE]")
 def export(name: str = "conversation.md") -> None:
     """Write the conversation to a Markdown file."""
-    path, turns = path_of(name), [entry.turn for entry in presence.chat.timeline.journal.path()]
+    path, turns = (
+        path_of(name),
+        [entry.turn for entry in notebook_session.chat.timeline.journal.path()],
+    )
     try:
         if path.exists():
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -99,7 +102,7 @@ def export(name: str = "conversation.md") -> None:
 @command("replay", "[on | off | only | from FILE]", first(*SETTINGS["replay"].choices, "from"))
 def replay(*words: str) -> None:
     """Choose whether recorded replies are served, or serve those in a saved file too."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     match words:
         case ["from", name]:
             return show_note(f"Loaded {agent.recordings.load(path_of(name))} recordings.")
@@ -113,7 +116,10 @@ def replay(*words: str) -> None:
 @command("save", "[FILE]")
 def save(name: str = "recordings.json") -> None:
     """Write this notebook's recordings to one file, for `%agent replay from FILE`."""
-    journal, recordings = presence.chat.timeline.journal, presence.home.agent.recordings
+    journal, recordings = (
+        notebook_session.chat.timeline.journal,
+        notebook_session.running.agent.recordings,
+    )
     kept = journal.path()
     # Answers that a cell has since replaced are on no page, and stay private.
     cells = {entry.cell for entry in kept} - {""}
@@ -133,7 +139,7 @@ def save(name: str = "recordings.json") -> None:
 @command("code")
 def code() -> None:
     """Put the code that the last turn ran into a new cell."""
-    chat = presence.chat
+    chat = notebook_session.chat
     kept = chat.timeline.journal.path()
     source = "\n\n".join(_code(kept[-1].turn.items)) if kept else ""
     if not source:
@@ -156,7 +162,7 @@ def _code(items: tuple[Item, ...]) -> list[str]:
 @command("fix")
 def fix() -> None:
     """Explain the last error, and propose the mended cell."""
-    chat = presence.chat
+    chat = notebook_session.chat
     failed = chat.page.failed
     if failed is None:
         return show_note("No cell has failed, so there is nothing to fix.")

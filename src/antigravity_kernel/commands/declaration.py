@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UsageError
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
 
 # Given the words typed so far, the choices for the next.
 Completer = Callable[[list[str]], Iterable[str]]
@@ -75,4 +75,4 @@ def split(line: str) -> list[str]:
 
 def path_of(text: str) -> Path:
     """A file that the user names, from the notebook's folder."""
-    return presence.home.agent.workspace.resolve(text)
+    return notebook_session.running.agent.workspace.resolve(text)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from ..core.mcp_spec import expand
+from ..display import show_note, show_table
+from ..display.render import plain
 from ..errors import UsageError, unknown
-from ..notebook.display import plain, show_note, show_table
 from ..notebook.extending import ServerSet, SkillSet, wait_for
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
+from ..tools.mcp.spec import expand
 from .declaration import COMMANDS, Completer, command
 
 _MCP_OPTIONS = ("--env", "--header", "--transport", "--only", "--without", "--timeout", "--cwd")
@@ -20,7 +21,7 @@ def _verbs(verbs: Sequence[str], names: Callable[[], Iterable[object]]) -> Compl
 
 def _show(title: str, rows: Sequence[Sequence[str]], *header: str) -> None:
     if rows:
-        redact = presence.home.agent.secrets.redact
+        redact = notebook_session.running.agent.secrets.redact
         show_table(title, [[redact(cell) for cell in row] for row in rows], header)
     else:
         show_note(f"{title}: none.")
@@ -46,7 +47,7 @@ def mcp(*words: str) -> None:
             raise COMMANDS["mcp"].misuse()
     rows = [
         (name, each.spec.address, each.summary)
-        for name, each in presence.home.agent.mcp.connections.items()
+        for name, each in notebook_session.running.agent.mcp.connections.items()
     ]
     _show("MCP servers", rows, "name", "where", "tools")
 
@@ -104,7 +105,7 @@ def skills(*words: str) -> None:
             (SkillSet().add if verb == "add" else SkillSet().remove)(" ".join([first, *rest]))
         case [_, *_] if words != ("list",):
             raise COMMANDS["skills"].misuse()
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     rows = [
         (name, skill.description, agent.workspace.label(skill.folder) if skill.folder else "Python")
         for name, skill in agent.skills.scan().items()
@@ -117,11 +118,11 @@ def skills(*words: str) -> None:
 @command(
     "jobs",
     "[NUMBER | stop NUMBER | stop all]",
-    _verbs(("list", "stop"), lambda: ["all", *presence.home.agent.jobs.all]),
+    _verbs(("list", "stop"), lambda: ["all", *notebook_session.running.agent.jobs.all]),
 )
 def jobs(*words: str) -> None:
     """List the agent's background commands, show one's output, or stop them."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     match words:
         case ["stop", "all"]:
             wait_for(lambda host: agent.jobs.close())
@@ -142,9 +143,9 @@ def jobs(*words: str) -> None:
 @command("triggers", "[stop NUMBER | stop all]", _verbs(("list", "stop"), lambda: ["all"]))
 def triggers(*words: str) -> None:
     """List the triggers, each with its last report, or stop them."""
-    from ..notebook.triggers import triggers_of
+    from ..notebook.triggers.schedule import triggers_of
 
-    known = {str(number): each for number, each in triggers_of(presence.chat).all.items()}
+    known = {str(number): each for number, each in triggers_of(notebook_session.chat).all.items()}
     match words:
         case ["stop", which]:
             if which not in (*known, "all"):

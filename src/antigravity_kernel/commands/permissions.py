@@ -1,12 +1,12 @@
 """Commands about what the agent may do."""
 
-from ..core.builtins import SDK_NAMES
-from ..core.policy import Verdict
+from ..core.permissions.policy import Verdict
 from ..core.tools import Tool
+from ..display import show_note, show_table
 from ..models.budget import MEASURES
-from ..notebook.display import show_note, show_table
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
 from ..settings import SETTINGS
+from ..tools.builtin import SDK_NAMES
 from .declaration import COMMANDS, command, first
 
 _DEFAULTS = [
@@ -17,11 +17,11 @@ _DEFAULTS = [
 
 
 def _tool_names(words: list[str]) -> list[str]:
-    return [] if words else list(presence.home.agent.tools())
+    return [] if words else list(notebook_session.running.agent.tools())
 
 
 def _rule(decision: Verdict, tool: str, pattern: tuple[str, ...]) -> None:
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     names = [tool, *pattern]
     # `allow run_python run_command` lists tools: nobody means the second as a pattern.
     several = all(name in agent.tools() or name in SDK_NAMES for name in pattern)
@@ -56,7 +56,7 @@ def deny(tool: str, *pattern: str) -> None:
 )
 def policy(preset: str = "") -> None:
     """Show what holds and why, or choose a preset. `default` also drops this session's rules."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     if preset:
         agent.settings.update({"policy": preset})
         if agent.settings.policy == "default":
@@ -74,7 +74,7 @@ def policy(preset: str = "") -> None:
 @command("workspace", "[add FOLDER | remove FOLDER]", first("add", "remove"))
 def workspace(verb: str = "", *folder: str) -> None:
     """Show or change the folders that file tools may use."""
-    space = presence.home.agent.workspace
+    space = notebook_session.running.agent.workspace
     if verb:
         if verb not in ("add", "remove") or not folder:
             raise COMMANDS["workspace"].misuse()
@@ -100,7 +100,7 @@ def tools(verb: str = "", *names: str) -> None:
             for name in names:
                 face.tools.remove(name)
         case "", _:
-            found = presence.home.agent.tools().values()
+            found = notebook_session.running.agent.tools().values()
             rows = [
                 (
                     t.name,
@@ -117,7 +117,7 @@ def tools(verb: str = "", *names: str) -> None:
 
 
 def _standing(tool: Tool) -> str:
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     if reason := agent.why_off(tool, agent.settings):
         return f"off ({reason})"
     verdict, exceptions = "confirm" if tool.asks else "allow", False
@@ -134,7 +134,7 @@ def _standing(tool: Tool) -> str:
 @command("budget", "[MEASURE=N… | off]", lambda words: [*(f"{name}=" for name in MEASURES), "off"])
 def budget(*words: str) -> None:
     """Limit model_calls, tool_calls, input_tokens, output_tokens or total_tokens from now on."""
-    account = presence.home.agent.budget
+    account = notebook_session.running.agent.budget
     limits: dict[str, int | None] = {}
     for word in words:
         measure, _, value = word.partition("=")
@@ -157,7 +157,7 @@ def budget(*words: str) -> None:
 @command("hooks", "[remove NAME]", first("remove"))
 def hooks(*words: str) -> None:
     """List the hooks, or remove those of a name or an event."""
-    registered = presence.home.agent.hooks
+    registered = notebook_session.running.agent.hooks
     match words:
         case ["remove", name]:
             registered.remove(name)

@@ -5,10 +5,10 @@ import re
 import typing
 from typing import Any
 
-from ..core.asking import value_of
 from ..core.prompt import expected
+from ..core.stateless import value_of
 from ..errors import UsageError, unknown
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
 from .declaration import COMMANDS
 
 OPTIONS = {
@@ -23,7 +23,7 @@ _MAGIC_LINE = re.compile(r"\s*%%agent[^\n]*\n")
 
 
 def send(line: str, body: str) -> None:
-    chat = presence.chat
+    chat = notebook_session.chat
     if cell := chat.page.current:
         # IPython has dedented the body and stripped `>>>` from it. A prompt goes as it was typed.
         typed = _MAGIC_LINE.match(cell.source)

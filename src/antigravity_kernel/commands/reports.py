@@ -4,10 +4,10 @@ import logging
 
 from ..core.agent import is_light
 from ..core.tools import as_json
+from ..display import show_note, show_table
 from ..errors import AgentError
 from ..models.wire import Json, Usage
-from ..notebook.display import show_note, show_table
-from ..notebook.presence import presence
+from ..notebook.session import notebook_session
 from ..settings import SETTINGS
 from .declaration import COMMANDS, command, first
 
@@ -17,10 +17,10 @@ _COLUMNS = ("input", "cached", "output", "thoughts")
 @command("status")
 def status() -> None:
     """Show the model, the conversation, the workspace and the policy."""
-    home, journal = presence.home, presence.chat.timeline.journal
-    agent, settings = home.agent, home.agent.settings
+    running, journal = notebook_session.running, notebook_session.chat.timeline.journal
+    agent, settings = running.agent, running.agent.settings
     try:
-        server = home.runtime.services.provider(settings.model, settings).address
+        server = running.runtime.services.provider(settings.model, settings).address
     except AgentError as error:
         server = str(error)
     offered = [tool for tool in agent.tools().values() if not agent.why_off(tool, settings)]
@@ -35,7 +35,7 @@ def status() -> None:
         "tools": f"{len(offered)}, of which {len(agent.functions)} are yours",
         "replay": settings.replay,
         "harness": "running"
-        if home.conversation.session.running
+        if running.conversation.session.running
         else "starts with the next prompt",
         "tokens": f"{sum(usage.total for usage in agent.usage.values()):,} in this kernel",
     }
@@ -46,7 +46,7 @@ def status() -> None:
 def context(word: str = "") -> None:
     """Show the last prompt as it was sent, or `all` of the last request. The rest set how much a
     prompt tells of the notebook."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     if word not in ("", "all"):
         agent.settings.update({"context": word})
         return show_note(f"Context is {agent.settings.context}.")
@@ -88,7 +88,7 @@ def _part(part: Json) -> str:
 @command("usage")
 def usage() -> None:
     """Show the tokens spent, by turn, model, subagent and modality."""
-    agent, path = presence.home.agent, presence.chat.timeline.journal.path()
+    agent, path = notebook_session.running.agent, notebook_session.chat.timeline.journal.path()
     rows = [
         (
             str(number),
@@ -128,5 +128,5 @@ def log(level: str = "") -> None:
     if level:
         logging.getLogger("antigravity_kernel").setLevel(level.upper())
         return show_note(f"Logging at the level {level}.")
-    home = presence.home
-    show_table("Log", [(home.agent.secrets.redact(line),) for line in list(home.log.lines)])
+    running = notebook_session.running
+    show_table("Log", [(running.agent.secrets.redact(line),) for line in list(running.log.lines)])

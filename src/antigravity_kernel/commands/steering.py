@@ -3,10 +3,10 @@
 import re
 
 from ..core.instructions import rule_files
+from ..display import front_end, show_note, show_table
 from ..errors import SetupError
-from ..notebook.display import front_end, show_note, show_table
-from ..notebook.presence import presence
-from ..notebook.setup import choose_model, forget
+from ..notebook.session import notebook_session
+from ..notebook.setup.choosing import choose_model, forget
 from ..settings import DEFAULT_MODEL, SETTINGS, Settings, declared
 from .declaration import COMMANDS, command, first
 
@@ -20,7 +20,7 @@ def _setting_words(words: list[str]) -> list[str]:
 @command("set", "[NAME [VALUE]]", _setting_words, raw=True)
 def set_setting(line: str) -> None:
     """Show the settings, or change one."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     name, value = [*re.split(r"\s*=\s*|\s+", line, maxsplit=1), ""][:2]
     if value:
         agent.settings.update({name: _unquoted(value)})
@@ -44,22 +44,22 @@ def set_setting(line: str) -> None:
 @command("unset", "NAME", first(*SETTINGS))
 def unset(name: str) -> None:
     """Return a setting to its configured or default value."""
-    presence.home.agent.settings.unset(name)
+    notebook_session.running.agent.settings.unset(name)
     set_setting(name)
 
 
 @command("model", "[NAME]", first(DEFAULT_MODEL, "openai:", "local"))
 def model(*name: str) -> None:
     """Show or change the model. The conversation goes on."""
-    home = presence.home
-    settings, problem = home.agent.settings, ""
-    trial = Settings(settings)
-    trial.update({"model": " ".join(name)} if name else {})
+    running = notebook_session.running
+    settings, problem = running.agent.settings, ""
+    candidate = Settings(settings)
+    candidate.update({"model": " ".join(name)} if name else {})
     try:
-        home.runtime.services.provider(trial.model, trial)  # refuses a malformed name
+        running.runtime.services.provider(candidate.model, candidate)  # refuses a malformed name
     except SetupError as error:
         problem = f" {error}"
-    settings.update({"model": trial.model} if name else {})
+    settings.update({"model": candidate.model} if name else {})
     show_note(f"The model is {settings.model}.{problem}")
 
 
@@ -67,12 +67,12 @@ def model(*name: str) -> None:
 def setup(word: str = "") -> None:
     """Choose a model and give its key on a card, or forget what the card was given."""
     if word == "forget":
-        forget(presence.home)
+        forget(notebook_session.running)
         show_note("The set-up card's keys and model are forgotten, here and on disk.")
     elif word:
         raise COMMANDS["setup"].misuse()
-    elif front_end(presence.shell).keyboard:
-        choose_model(presence.home, presence.shell)
+    elif front_end(notebook_session.shell).keyboard:
+        choose_model(notebook_session.running, notebook_session.shell)
     else:
         raise SetupError(
             "Nobody can answer the set-up card here. Set GEMINI_API_KEY or ANTIGRAVITY_MODEL."
@@ -82,13 +82,15 @@ def setup(word: str = "") -> None:
 @command("models")
 def models() -> None:
     """List the models that the present service offers."""
-    home = presence.home
-    provider = home.runtime.services.provider(home.agent.settings.model, home.agent.settings)
+    running = notebook_session.running
+    provider = running.runtime.services.provider(
+        running.agent.settings.model, running.agent.settings
+    )
 
     async def names() -> list[tuple[str]]:
         return [(name,) async for name in provider.models()]
 
-    show_table(f"Models at {provider.address}", home.background.wait(names()))
+    show_table(f"Models at {provider.address}", running.background.wait(names()))
 
 
 @command(
@@ -96,7 +98,7 @@ def models() -> None:
 )
 def instructions(line: str) -> None:
     """Show the instructions, add a line to them, replace the built-in ones, or clear yours."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     settings = agent.settings
     option, _, text = line.partition(" ")
     if line == "--clear":

@@ -13,23 +13,23 @@ from ..models.budget import Budget
 from ..models.service import KEY_VARIABLES, is_gemini, is_local
 from ..models.wire import Json, Usage
 from ..settings import Settings
-from ..values.secrets import is_secret_name
-from .builtins import HARNESS_TOOLS, SDK_NAMES
-from .extension import Extension
+from ..tools.builtin import HARNESS_TOOLS, SDK_NAMES
+from ..tools.extension import Extension
+from ..tools.jobs import Jobs, JobTool, RunCommandOrJob
+from ..tools.mcp.servers import McpServers
+from ..tools.questions import AskQuestion
+from ..tools.skills.catalogue import ReadSkill, Skills
+from ..tools.skills.files import Skill
+from ..tools.subagents import Delegate, Subagent
+from ..values.secrets.redaction import is_secret_name
 from .hooks import Hooks
 from .instructions import system_prompt
-from .jobs import Jobs, JobTool, RunCommandOrJob
-from .mcp_servers import McpServers
-from .policy import Policy, Rule, Verdict
-from .questions import AskQuestion
-from .replay import Grants
+from .permissions.policy import Policy, Rule, Verdict
+from .permissions.replay_grants import Grants
+from .permissions.workspace import Workspace
 from .results import SET_RESULT
 from .runtime import Runtime
-from .skill_files import Skill
-from .skills import ReadSkill, Skills
-from .subagents import Delegate, Subagent
 from .tools import Tool
-from .workspace import Workspace
 
 MAX_TOOLS = 480  # Gemini takes 512, the built-in ones included
 # What a small model can handle, beside the tools that the user added.

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import AgentError, UsageError, unknown
 from ..models.wire import Json
+from ..system.tracing import span
 from ..values.content import Content, Media, shorten
 from ..values.failures import explain
 from .events import CallState, ToolCall
-from .gate import Denied, admit
 from .hooks import Deny
+from .permissions.gate import Denied, admit
 from .prompt import media_part
 from .results import SetResult
 from .tools import Action, Tool
-from .tracing import span
 
 if TYPE_CHECKING:
     from .run import Run

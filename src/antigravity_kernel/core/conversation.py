@@ -10,17 +10,17 @@ from typing import Any
 
 from ..errors import AgentError, HookError, UsageError
 from ..harness.binary import find_binary
+from ..harness.session import Session
 from .agent import Agent
-from .errand import settle
 from .events import Notice
+from .history.journal import START, Entry, Journal
+from .history.memory import Memory
+from .history.stored_turn import for_keeping
 from .hooks import Deny
 from .host import Host
-from .journal import START, Entry, Journal
-from .memory import Memory
 from .prompt import Prompt
 from .run import Effect, Run
-from .session import Session
-from .stored_turn import for_keeping
+from .thread_bridge import settle
 from .tools import Context
 from .turn import Turn
 

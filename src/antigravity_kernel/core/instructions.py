@@ -4,7 +4,7 @@ import os
 
 from ..errors import LimitError, UsageError
 from ..settings import Settings
-from .workspace import Workspace
+from .permissions.workspace import Workspace
 
 RULE_FILES = ("AGENTS.md", "GEMINI.md")
 MAX_RULE_FILE_BYTES = 200_000

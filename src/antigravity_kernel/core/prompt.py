@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..errors import LimitError, UsageError
-from ..interrupts import held
 from ..models.wire import Json
+from ..system.interrupts import held
 from ..values.content import Content, Media
 
 MAX_PROMPT_CHARS = 4_000_000
@@ -85,6 +85,6 @@ def expected(returns: Any) -> Expected | None:
     """The result for a type. Text needs no tool to carry it."""
     if returns is None or returns is str:
         return None
-    from ..values.result_types import ResultType
+    from ..values.schemas.result_types import ResultType
 
     return ResultType(returns)

@@ -20,22 +20,22 @@ from ..errors import (
     ReplayError,
     UsageError,
 )
+from ..harness.session import Loop, Session
 from ..models.pipeline import Dialogue
 from ..models.service import is_local
 from ..models.tape import Recording, Tape, digest
 from ..models.wire import Json, Reply
 from ..settings import Settings
+from ..system.tracing import span
 from .calls import Call, perform_all
 from .events import Event, Notice, ToolCall
-from .hearing import Hearing
+from .history.memory import Memory
 from .host import Host
-from .memory import Memory
+from .permissions.replay_grants import choose
 from .prompt import Prompt
-from .replay import choose
+from .request_events import RequestEvents
 from .results import REMINDER, SET_RESULT, SetResult
-from .session import Loop, Session
 from .tools import Context
-from .tracing import span
 from .turn import Fold, Status, Turn
 
 if TYPE_CHECKING:
@@ -164,12 +164,12 @@ class Run:
 
     async def consult(self, dialogue: Dialogue) -> Reply:
         """A request on the side, whose text is no part of the answer."""
-        pipeline, hearing = self.agent.runtime.pipeline, Hearing(self, None)
-        if reply := pipeline.replay(dialogue, hearing):
+        pipeline, listener = self.agent.runtime.pipeline, RequestEvents(self, None)
+        if reply := pipeline.replay(dialogue, listener):
             return reply
         if self.settings.replay == "only":
             raise ReplayError("This needs the model, and replay is set to `only`. Set it to `on`.")
-        return await pipeline.generate(dialogue, self.settings, self.agent.budget, hearing)
+        return await pipeline.generate(dialogue, self.settings, self.agent.budget, listener)
 
     async def first_answer(self, event: str, *values: object) -> Any:
         """What the first hook that has something to say returns. One that raises is passed over."""
@@ -267,9 +267,9 @@ class Run:
                 f"The turn made {most} model calls without finishing. "
                 'Reply "go on", or raise the cap with `%agent set max_steps N`.'
             )
-        hearing = Hearing(self, self._partial)
-        reply = self.agent.runtime.pipeline.replay(self.dialogue, hearing)
-        reply = reply or await self._ask_live(hearing, force)
+        listener = RequestEvents(self, self._partial)
+        reply = self.agent.runtime.pipeline.replay(self.dialogue, listener)
+        reply = reply or await self._ask_live(listener, force)
         self._partial.clear()
         if reply.finish == "MAX_TOKENS":
             cut = "The answer was cut short at the model's output limit."
@@ -278,7 +278,7 @@ class Run:
             self.warn(f'{cut} Reply "go on" for the rest.')
         return reply
 
-    async def _ask_live(self, hearing: Hearing, force: str) -> Reply:
+    async def _ask_live(self, listener: RequestEvents, force: str) -> Reply:
         pipeline, model = self.agent.runtime.pipeline, self.settings.model
         settings = self.settings
         if self.brief.light and is_local(model) and not settings.max_output_tokens:
@@ -289,7 +289,7 @@ class Run:
             try:
                 with span(f"chat {model}", {"gen_ai.request.model": model}) as traced:
                     reply = await pipeline.generate(
-                        self.dialogue, settings, self.agent.budget, hearing, force
+                        self.dialogue, settings, self.agent.budget, listener, force
                     )
                     if traced:
                         traced.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..harness.relay import Relay
 from ..models.pipeline import Pipeline
 from ..models.recordings import Recordings
-from ..models.relay import Relay
 from ..models.service import Services, is_gemini
 from ..models.tape import digest
 from ..models.wire import Provider
-from ..private_files import make_folder
-from ..values.secrets import Secrets
-from .store import Store
+from ..system.private_files import make_folder
+from ..values.secrets.redaction import Secrets
+from .history.store import Store
 
 _LEAVES = "Prompts, cell outputs and samples of your data go to {}."
 _FREE_TIER = (

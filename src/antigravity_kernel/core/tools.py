@@ -33,7 +33,7 @@ class Action:
     detail: str = ""
     language: str = ""
     asks: bool = False  # when no rule says otherwise
-    insists: bool = False  # whatever the rules allow
+    always_asks: bool = False  # whatever the rules allow
     refusal: str = ""  # whatever the rules allow
     title: str = ""
     notes: tuple[str, ...] = ()

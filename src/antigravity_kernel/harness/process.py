@@ -18,8 +18,8 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
-from ..children import DETACHED, kill_tree, tethered
 from ..errors import HarnessError
+from ..system.children import DETACHED, kill_tree, tethered
 from . import frames
 from .binary import find_binary
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import StoreError
-from ..private_files import write_atomically
+from ..system.private_files import write_atomically
 
 FILE = "setup.json"
 VERSION = 1

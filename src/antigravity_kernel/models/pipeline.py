@@ -11,7 +11,7 @@ from typing import Protocol
 
 from ..errors import ModelError, RateLimitError, TransientError
 from ..settings import Settings
-from ..values.secrets import Secrets
+from ..values.secrets.redaction import Secrets
 from .budget import Budget
 from .service import Services
 from .tape import Tape

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LimitError, StoreError
-from ..private_files import make_folder, set_aside, write_atomically
+from ..system.private_files import make_folder, set_aside, write_atomically
 from .tape import Recording, digest
 from .wire import Json
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..errors import AgentError
 from ..settings import DEFAULT_MODEL, Settings
-from ..values.secrets import Secrets
+from ..values.secrets.redaction import Secrets
 from .keys import ORIGIN, recall
 from .providers import Http, connect
 from .wire import Provider

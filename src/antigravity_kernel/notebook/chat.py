@@ -9,26 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from ..core.agent import is_light
-from ..core.errand import Errand
-from ..core.functions import FunctionTool
 from ..core.prompt import Attachment, Expected, Prompt, gather
+from ..core.thread_bridge import ThreadBridge
 from ..core.turn import Turn
 from ..core.view import View
+from ..display import show_note, view_for
 from ..errors import UsageError
+from ..jupyter.capture import Capture
+from ..tools.functions import FunctionTool
 from ..values import references
 from ..values.attachments import attach
-from .bindings import Bindings
-from .capture import Capture
-from .cells import Cells
-from .context import BUDGET_CHARS, LIGHT_BUDGET_CHARS, Teller
-from .display import show_note, view_for
-from .home import Home
-from .page import Page
-from .python import RunPython
+from .cell_log import CellLog
+from .context import BUDGET_CHARS, LIGHT_BUDGET_CHARS, ContextTracker
 from .resume import source_digest
-from .setup import ensure_model_for_chat
+from .running_agent import RunningAgent
+from .setup.choosing import ensure_model_for_chat
 from .stream import Stream, attending
 from .timeline import Placement, Timeline
+from .tools.bindings import Bindings
+from .tools.cells import Cells
+from .tools.run_python import RunPython
 
 INSTRUCTIONS = """\
 You are in the user's Jupyter notebook, and their data is in the kernel's variables. A <notebook> \
@@ -43,18 +43,18 @@ _PLAN = "Do not carry this out yet. Look as far as you need, give a numbered pla
 
 
 class Chat:
-    def __init__(self, shell: Any, page: Page, home: Home) -> None:
-        self.shell, self.page, self.home = shell, page, home
-        self.timeline = Timeline(shell, page, home.conversation)
-        self.cells = Cells(shell, page, lambda: self.timeline.saved, home.agent.secrets)
+    def __init__(self, shell: Any, page: CellLog, running: RunningAgent) -> None:
+        self.shell, self.page, self.running = shell, page, running
+        self.timeline = Timeline(shell, page, running.conversation)
+        self.cells = Cells(shell, page, lambda: self.timeline.saved, running.agent.secrets)
         self.last: Turn | None = None
-        self._teller = Teller(shell, page, home.agent.secrets)
+        self._context = ContextTracker(shell, page, running.agent.secrets)
         self._one_turn = threading.Lock()
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
-        home.agent.namespace = shell.user_ns
-        home.agent.place_instructions = INSTRUCTIONS
-        home.agent.place_tools = [RunPython(shell), *self.cells.tools()]
-        page.on_start += [home.asked.clear, self.follow_definitions]
+        running.agent.namespace = shell.user_ns
+        running.agent.place_instructions = INSTRUCTIONS
+        running.agent.place_tools = [RunPython(shell), *self.cells.tools()]
+        page.on_start += [running.asked.clear, self.follow_definitions]
 
     def stream(
         self,
@@ -71,14 +71,14 @@ class Chat:
 
     def assign(self, name: str, value: object) -> None:
         """Bind the last turn's result, in a way that undo takes back."""
-        bindings = Bindings(self.shell.user_ns, self.home.conversation.last_effects)
+        bindings = Bindings(self.shell.user_ns, self.running.conversation.last_effects)
         with bindings.noting():
             self.shell.user_ns[name] = value
         bindings.turn.append(bindings.undo)
 
     def follow_definitions(self) -> None:
         """A tool follows its name: define it anew and it changes, delete it and it goes."""
-        namespace, functions = self.shell.user_ns, self.home.agent.functions
+        namespace, functions = self.shell.user_ns, self.running.agent.functions
         for name, tool in list(functions.items()):
             if not isinstance(tool, FunctionTool):
                 continue
@@ -99,7 +99,7 @@ class Chat:
         return gather(text, chain(self._references(text), attached(objects)))
 
     def _references(self, text: str) -> Iterator[Attachment]:
-        agent = self.home.agent
+        agent = self.running.agent
         workspace = agent.workspace
         for label, value in references.find(text, self.shell.user_ns, workspace.root):
             # Pasted text may have an @ in it, which must not send a key or a file from elsewhere.
@@ -122,14 +122,14 @@ class Chat:
         go_on: bool,
         fresh: bool,
         view: View | None,
-    ) -> Iterator[Errand[Turn]]:
+    ) -> Iterator[ThreadBridge[Turn]]:
         if not self._one_turn.acquire(blocking=False):
             raise UsageError(
                 "The conversation is in the middle of a turn. Wait for it, or use agent.ask, "
                 "which can run at any time, inside a tool too."
             )
         try:
-            agent, conversation = self.home.agent, self.home.conversation
+            agent, conversation = self.running.agent, self.running.conversation
             cell = (
                 self.page.current if threading.current_thread() is threading.main_thread() else None
             )
@@ -141,16 +141,16 @@ class Chat:
             placement = Placement() if fresh else self.timeline.place(cell, go_on)
             path = [] if fresh else journal.path()
 
-            def trial() -> Prompt:
-                facts = self._teller.snapshot(path, agent.settings.context, 0).facts
+            def prompt_for_replay() -> Prompt:
+                facts = self._context.snapshot(path, agent.settings.context, 0).facts
                 return Prompt(text, attachments, result, facts=facts)
 
             was_light = is_light(agent.settings)
-            ensure_model_for_chat(self.home, self.shell, path, trial)
+            ensure_model_for_chat(self.running, self.shell, path, prompt_for_replay)
             if is_light(agent.settings) != was_light:
                 attachments = self._attachments(text, objects)
             budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
-            snapshot = self._teller.snapshot(path, agent.settings.context, budget)
+            snapshot = self._context.snapshot(path, agent.settings.context, budget)
             notes = (
                 snapshot.text,
                 placement.recap,
@@ -171,17 +171,17 @@ class Chat:
                 with (
                     Capture(self.shell),  # the turn is no output of its cell
                     attending(
-                        self.home,
+                        self.running,
                         lambda host: conversation.ask(prompt, host, placement.notices, fresh),
                         view or view_for(self.shell),
                         text,
-                    ) as errand,
+                    ) as bridge,
                 ):
-                    yield errand
-                    self.last = errand.result or self.last
+                    yield bridge
+                    self.last = bridge.result or self.last
             finally:
                 if journal.head != head:
-                    self._teller.told(journal.head, snapshot)
+                    self._context.told(journal.head, snapshot)
                     self.timeline.kept(journal.head, placement)
         finally:
             self._one_turn.release()
@@ -191,5 +191,5 @@ def attached(objects: Sequence[object]) -> Iterator[Attachment]:
     return ((f"object {number}", attach(value)) for number, value in enumerate(objects, 1))
 
 
-def place_of(page: Page | None) -> str:
+def place_of(page: CellLog | None) -> str:
     return source_digest(page.current.source) if page and page.current else ""

@@ -7,12 +7,12 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..core.journal import Entry
-from ..core.replay import FACT_BYTES
+from ..core.history.journal import Entry
+from ..core.permissions.replay_grants import FACT_BYTES
 from ..values.content import shorten
-from ..values.secrets import Secrets
-from ..values.summaries import brief, fingerprint
-from .page import Cell, Page
+from ..values.describe.summaries import brief, fingerprint
+from ..values.secrets.redaction import Secrets
+from .cell_log import Cell, CellLog
 
 BUDGET_CHARS = 7000  # about 2,000 tokens
 LIGHT_BUDGET_CHARS = 900
@@ -32,8 +32,8 @@ class Snapshot:
     difference: State
 
 
-class Teller:
-    def __init__(self, shell: Any, page: Page, secrets: Secrets) -> None:
+class ContextTracker:
+    def __init__(self, shell: Any, page: CellLog, secrets: Secrets) -> None:
         self._shell, self._page, self._secrets = shell, page, secrets
         self._told: dict[str, State] = {}  # by turn, for those of this kernel
         self._texts: WeakKeyDictionary[Cell, tuple[str, bytes]] = WeakKeyDictionary()

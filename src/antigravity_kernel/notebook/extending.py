@@ -5,12 +5,12 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UsageError, unknown
-from .presence import presence
+from .session import notebook_session
 
 if TYPE_CHECKING:
     from ..core.host import Host
-    from ..core.mcp_spec import ServerSpec
-    from ..core.skill_files import Skill
+    from ..tools.mcp.spec import ServerSpec
+    from ..tools.skills.files import Skill
 
 Place = str | os.PathLike[str]
 
@@ -32,7 +32,7 @@ class ServerSet:
         timeout: float | None = None,
     ) -> None:
         """Start a program with its arguments, or connect to a URL, and offer the server's tools."""
-        from ..core.mcp_spec import DEFAULT_TIMEOUT, ServerSpec
+        from ..tools.mcp.spec import DEFAULT_TIMEOUT, ServerSpec
 
         first, *rest, folder = (
             os.fspath(each) if isinstance(each, os.PathLike) else each
@@ -61,16 +61,16 @@ class ServerSet:
 
     def remove(self, name: str) -> None:
         """Stop a server, and take its tools away."""
-        presence.home.agent.mcp.remove(name)
+        notebook_session.running.agent.mcp.remove(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(presence.home.agent.mcp.connections)
+        return iter(notebook_session.running.agent.mcp.connections)
 
     def __repr__(self) -> str:
         return f"<MCP servers: {', '.join(self) or 'none'}>"
 
     def _start(self, source: "ServerSpec | Place") -> None:
-        agent = presence.home.agent
+        agent = notebook_session.running.agent
 
         async def work(host: "Host") -> None:
             if isinstance(source, str | os.PathLike):
@@ -88,21 +88,21 @@ class SkillSet:
 
     def add(self, path: Place) -> None:
         """Add the skill in a folder, or all those in its subfolders."""
-        skills = presence.home.agent.skills
+        skills = notebook_session.running.agent.skills
         skills.add(skills.read(path))
 
     def define(self, name: str, description: str, instructions: str) -> None:
         """Add a skill that has no folder. The description says when to use it."""
-        from ..core.skill_files import Skill
+        from ..tools.skills.files import Skill
 
-        presence.home.agent.skills.add([Skill(name, description, instructions)])
+        notebook_session.running.agent.skills.add([Skill(name, description, instructions)])
 
     def remove(self, name: str) -> None:
         """Stop offering a skill, wherever it came from. No file is touched."""
-        presence.home.agent.skills.remove(name)
+        notebook_session.running.agent.skills.remove(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(presence.home.agent.skills.scan())
+        return iter(notebook_session.running.agent.skills.scan())
 
     def __repr__(self) -> str:
         return f"<skills: {', '.join(self) or 'none'}>"
@@ -110,7 +110,7 @@ class SkillSet:
 
 def chosen_skills(given: Sequence[Place]) -> "tuple[str | Skill, ...]":
     """The agent's own skills by name, so that they follow a change, and others from folders."""
-    agent = presence.home.agent
+    agent = notebook_session.running.agent
     chosen: list[str | Skill] = []
     known = agent.skills.scan()
     for each in map(os.fspath, listed(given)):
@@ -127,12 +127,12 @@ def listed(given: Any) -> tuple[Any, ...]:
 
 def wait_for(work: "Callable[[Host], Coroutine[Any, Any, None]]") -> None:
     """Do something on the agent's loop, where the cell can interrupt it and be asked questions."""
-    from .quiet import QuietView
+    from .ask_and_map import QuietView
     from .stream import attending
 
     async def whole(host: "Host") -> bool:
         await work(host)
         return True
 
-    with attending(presence.home, whole, QuietView(presence.shell)) as errand:
-        errand.wait()
+    with attending(notebook_session.running, whole, QuietView(notebook_session.shell)) as bridge:
+        bridge.wait()

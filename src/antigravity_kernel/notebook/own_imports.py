@@ -13,7 +13,7 @@ from types import ModuleType
 
 _PACKAGE = __name__.partition(".")[0]
 # It calls the user's tool, which may be a library's function that imports for them.
-_CALLER = f"{_PACKAGE}.core.functions"
+_CALLER = f"{_PACKAGE}.tools.functions"
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
     (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),

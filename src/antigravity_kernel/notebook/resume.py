@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.journal import Journal, Label
-from ..core.store import Store
+from ..core.history.journal import Journal, Label
+from ..core.history.store import Store
 from ..models.tape import digest
-from .page import Cell
+from .cell_log import Cell
 from .saved import SavedNotebook
 
 # Tools such as nbstripout number cells from 0. Only an id of this length is one notebook's own.

@@ -4,32 +4,35 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Itera
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
-from ..core.errand import Errand
 from ..core.events import Event
 from ..core.host import Host
+from ..core.thread_bridge import ThreadBridge
 from ..core.turn import Turn
 from ..core.view import View
 from ..errors import UsageError
-from ..interrupts import held, interruption
-from .home import Home
+from ..system.interrupts import held, interruption
+from .running_agent import RunningAgent
 
 T = TypeVar("T")
 
 
 @contextmanager
 def attending(
-    home: Home, work: Callable[[Host], Coroutine[Any, Any, T]], view: View, prompt: str = ""
-) -> Iterator[Errand[T]]:
+    running: RunningAgent,
+    work: Callable[[Host], Coroutine[Any, Any, T]],
+    view: View,
+    prompt: str = "",
+) -> Iterator[ThreadBridge[T]]:
     """An errand that `agent.cancel` can reach, and whose view is closed however it ends."""
-    errand: Errand[Any] = Errand(home.background.loop, work, view)
-    home.errands.add(errand)
+    bridge: ThreadBridge[Any] = ThreadBridge(running.background.loop, work, view)
+    running.bridges.add(bridge)
     turn = Turn(prompt, status="failed")
     try:
-        yield errand
+        yield bridge
     finally:
-        home.errands.discard(errand)
+        running.bridges.discard(bridge)
         try:
-            result = errand.result
+            result = bridge.result
             turn = (
                 result
                 if isinstance(result, Turn)
@@ -37,23 +40,23 @@ def attending(
             )
         finally:
             view.close(turn)
-    if errand.interrupted:
+    if bridge.interrupted:
         raise interruption()
 
 
 class Stream:
     """A turn's events as they come, with `for` or `async for`. Afterwards, read `turn`."""
 
-    def __init__(self, turn: AbstractContextManager[Errand[Turn]], prompt: str) -> None:
-        self._manager: AbstractContextManager[Errand[Turn]] | None = turn
+    def __init__(self, turn: AbstractContextManager[ThreadBridge[Turn]], prompt: str) -> None:
+        self._manager: AbstractContextManager[ThreadBridge[Turn]] | None = turn
         self._prompt = prompt
-        self._errand: Errand[Turn] | None = None
+        self._bridge: ThreadBridge[Turn] | None = None
 
     @property
     def turn(self) -> Turn:
-        if self._errand is None:
+        if self._bridge is None:
             raise UsageError("The turn has not started. Iterate over the stream first.")
-        return self._errand.result or Turn(self._prompt, status="stopped")
+        return self._bridge.result or Turn(self._prompt, status="stopped")
 
     def __iter__(self) -> Iterator[Event]:
         # Interrupts are held step by step, since the caller's own code runs in between.
@@ -66,8 +69,8 @@ class Stream:
                 events.close()
 
     async def __aiter__(self) -> AsyncIterator[Event]:
-        with self._begin() as errand:
-            events = aiter(errand)
+        with self._begin() as bridge:
+            events = aiter(bridge)
             try:
                 async for event in events:
                     yield event
@@ -76,25 +79,25 @@ class Stream:
 
     @held()
     def wait(self) -> Turn:
-        with self._begin() as errand:
-            errand.wait()
+        with self._begin() as bridge:
+            bridge.wait()
         return self.turn
 
     async def wait_async(self) -> Turn:
-        with self._begin() as errand:
-            await errand.wait_async()
+        with self._begin() as bridge:
+            await bridge.wait_async()
         return self.turn
 
     def _events(self) -> Generator[Event, None, None]:
-        with self._begin() as errand:
-            yield from errand
+        with self._begin() as bridge:
+            yield from bridge
 
     @contextmanager
-    def _begin(self) -> Iterator[Errand[Turn]]:
+    def _begin(self) -> Iterator[ThreadBridge[Turn]]:
         if self._manager is None:
             raise UsageError("A stream runs once. Read its `turn`, or call agent.stream again.")
         manager, self._manager = self._manager, None
-        with manager as self._errand:
-            yield self._errand
+        with manager as self._bridge:
+            yield self._bridge
         if self.turn.exception:
             raise self.turn.exception

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.conversation import Conversation
-from ..core.journal import Entry, Journal, Label
+from ..core.history.journal import Entry, Journal, Label
 from ..errors import StoreError, UsageError
+from ..jupyter.frontend import front_end
 from ..models.tape import digest
 from ..values.content import shorten
-from .display.frontend import front_end
-from .page import Cell, Page
+from .cell_log import Cell, CellLog
 from .resume import find_journal, source_digest
 from .saved import SavedNotebook
 
@@ -26,7 +26,7 @@ class Placement:
 
 
 class Timeline:
-    def __init__(self, shell: Any, page: Page, conversation: Conversation) -> None:
+    def __init__(self, shell: Any, page: CellLog, conversation: Conversation) -> None:
         self._shell, self._page, self._conversation = shell, page, conversation
         self._agent = conversation.agent
         self._store = conversation.agent.runtime.store

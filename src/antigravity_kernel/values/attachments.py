@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import LimitError, UsageError
-from . import kinds, media, results, summaries
+from . import media, results
 from .content import Content, Media
-from .kinds import Kind
-from .previews import counted, listed, preview
+from .describe import kinds, summaries
+from .describe.kinds import Kind
+from .describe.previews import counted, listed, preview
 
 MAX_STRING_CHARACTERS = 4_000_000
 MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.

@@ -6,9 +6,9 @@ import re
 from typing import Any
 
 from ..errors import LimitError, UsageError
-from . import kinds
 from .content import Media
-from .kinds import Kind
+from .describe import kinds
+from .describe.kinds import Kind
 
 MAX_IMAGE_SIDE = 2048
 MAX_IMAGE_BYTES = 3_000_000

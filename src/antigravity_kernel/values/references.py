@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from . import kinds, names
-from .kinds import Kind
+from .describe import kinds, names
+from .describe.kinds import Kind
 
 MAX_REFERENCE_CHARACTERS = 300
 MAX_COMPLETIONS = 200

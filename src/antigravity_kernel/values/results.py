@@ -6,18 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from . import kinds, library_texts, media, summaries, table_texts
+from . import media
 from .content import Content, Media, shorten
-from .kinds import Kind
-from .previews import (
-    MAX_INT_BITS,
-    clip,
-    length,
-    members,
-    own_repr,
-    preview,
-)
-from .tables import table_of
+from .describe import kinds, library_texts, summaries, table_texts
+from .describe.kinds import Kind
+from .describe.previews import MAX_INT_BITS, clip, length, members, own_repr, preview
+from .describe.tables import table_of
 
 MAX_NESTING = 50
 MAX_PICTURES = 10

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from antigravity_kernel.errors import SetupError
-from antigravity_kernel.models.local import hub, machine
+from ...errors import SetupError
+from . import hub, machine
 
 
 @dataclass(frozen=True)

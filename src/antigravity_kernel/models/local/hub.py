@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from antigravity_kernel.errors import SetupError
-from antigravity_kernel.models.local import machine
+from ...errors import SetupError
+from . import machine
 
 if TYPE_CHECKING:
     from requests import PreparedRequest, Response

@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
-from antigravity_kernel.errors import SetupError
+from ...errors import SetupError
 
 
 def gigabytes(size: float) -> str:

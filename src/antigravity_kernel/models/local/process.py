@@ -9,9 +9,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from antigravity_kernel.children import DETACHED, kill_tree, tethered
-from antigravity_kernel.errors import SetupError
-from antigravity_kernel.models.providers.openai_turns import is_text
+from ...errors import SetupError
+from ...system.children import DETACHED, kill_tree, tethered
+from ..providers.openai_turns import is_text
 
 # The runtime logs failures as "ERROR: [place] text" or "E0000 time thread place] text".
 _LOGGED_ERROR = re.compile(r"^E(?:RROR:|\d{4}) [^\]\n]*\] (.+)", re.MULTILINE)

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from antigravity_kernel.errors import ContextWindowError, ModelError, TransientError
-from antigravity_kernel.models.local import files, process
-from antigravity_kernel.models.providers import Http
-from antigravity_kernel.models.providers.media import Media
-from antigravity_kernel.models.providers.openai_chat import OpenAIChat
-from antigravity_kernel.models.wire import Json, OnText, Options, Reply
+from ...errors import ContextWindowError, ModelError, TransientError
+from ..providers import Http
+from ..providers.media import Media
+from ..providers.openai_chat import OpenAIChat
+from ..wire import Json, OnText, Options, Reply
+from . import files, process
 
 _TOO_LONG = re.compile(r"maximum number of tokens allowed: (\d+)")
 

@@ -21,10 +21,10 @@ import litert_lm
 from filelock import FileLock
 from litert_lm_cli.commands.serve.openai_handler import OpenAIHandler
 
-from antigravity_kernel.errors import SetupError
-from antigravity_kernel.models.local.calls import CallFormatter
-from antigravity_kernel.models.local.continuing import Continuing
-from antigravity_kernel.models.local.machine import check_disk
+from ...errors import SetupError
+from .call_repair import CallFormatter
+from .conversation_reuse import ConversationReuse
+from .machine import check_disk
 
 # Where the file lets us choose: the runtime sets memory aside for the whole window.
 _CHOSEN_WINDOW = 16_384
@@ -34,7 +34,7 @@ _RUNTIME_WINDOW = 4096  # where the file does not say
 class _Server(socketserver.ThreadingTCPServer):
     """Threads keep an idle connection from blocking it. Our client sends one request at a time."""
 
-    def __init__(self, engine: Continuing) -> None:
+    def __init__(self, engine: ConversationReuse) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.engine = engine
         self.key = secrets.token_urlsafe(32)
@@ -53,7 +53,7 @@ class _Handler(OpenAIHandler):
             return False
         return True
 
-    def get_engine(self, *_: Any, **__: Any) -> Continuing:
+    def get_engine(self, *_: Any, **__: Any) -> ConversationReuse:
         return self.server.engine
 
     def stream_response(self, conv: Any, prompt: Any, formatter: Any, **options: Any) -> None:
@@ -109,7 +109,7 @@ def main(model: str, backend: str, cache: str) -> None:
         except (SetupError, OSError) as error:
             print(json.dumps({"error": str(error)}), file=kernel)
             return
-        server = _Server(Continuing(engine, window))
+        server = _Server(ConversationReuse(engine, window))
         # From here on the runtime's log would quote prompts.
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from antigravity_kernel.errors import SetupError, UsageError
-from antigravity_kernel.models.providers.http import Http, Service
-from antigravity_kernel.models.wire import Provider
+from ...errors import SetupError, UsageError
+from ..wire import Provider
+from .http import Http, Service
 
 __all__ = ["Http", "connect"]
 
@@ -22,8 +22,8 @@ def connect(name: str, env: Mapping[str, str], http: Http, openai_api: str = "au
             f"{name!r} is not a model's name. Write a Gemini model such as gemini-3.8-flash, "
             "openai:NAME for an OpenAI-compatible server, or local."
         )
-    from antigravity_kernel.models.providers.gemini import Gemini
-    from antigravity_kernel.models.providers.google import google_endpoint
+    from .gemini import Gemini
+    from .google import google_endpoint
 
     return Gemini(name, google_endpoint(env, http))
 
@@ -40,9 +40,9 @@ def _openai(name: str, env: Mapping[str, str], http: Http, api: str) -> Provider
         )
     model = name.removeprefix("openai:")
     if api == "responses" or (api == "auto" and official):
-        from antigravity_kernel.models.providers.openai_responses import OpenAIResponses
+        from .openai_responses import OpenAIResponses
 
         return OpenAIResponses(name, model, url, key, http)
-    from antigravity_kernel.models.providers.openai_chat import OpenAIChat
+    from .openai_chat import OpenAIChat
 
     return OpenAIChat(name, model, url, key, http)

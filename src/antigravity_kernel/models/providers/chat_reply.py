@@ -3,10 +3,10 @@
 import json
 from dataclasses import dataclass, field
 
-from antigravity_kernel.models.providers.openai_server import read_usage
-from antigravity_kernel.models.providers.parts import Parts
-from antigravity_kernel.models.providers.think_tags import ThinkTags
-from antigravity_kernel.models.wire import Json, OnText, Reply, Usage
+from ..wire import Json, OnText, Reply, Usage
+from .openai_server import read_usage
+from .parts import Parts
+from .think_tags import ThinkTags
 
 FINISHES = {
     "length": "MAX_TOKENS",

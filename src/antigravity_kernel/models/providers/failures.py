@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from antigravity_kernel.errors import (
+from ...errors import (
     AccessError,
     ContextWindowError,
     ModelError,
@@ -19,7 +19,7 @@ from antigravity_kernel.errors import (
 )
 
 if TYPE_CHECKING:
-    from antigravity_kernel.models.providers.http import Service
+    from .http import Service
 
 _BAD_KEY = r"API_KEY_INVALID|invalid_api_key|API key (not valid|expired)"
 _SPENT = (

@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator
 from urllib.parse import quote
 
-from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.failures import Refusal
-from antigravity_kernel.models.providers.google import Endpoint
-from antigravity_kernel.models.providers.http import Service
-from antigravity_kernel.models.providers.media import Media
-from antigravity_kernel.models.providers.parts import Parts
-from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
+from ...errors import ModelError
+from ..wire import Json, OnText, Options, Reply, Usage
+from .failures import Refusal
+from .google import Endpoint
+from .http import Service
+from .media import Media
+from .parts import Parts
 
 DUMMY_SIGNATURE = "skip_thought_signature_validator"
 MAX_CONTINUATIONS = 16

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from antigravity_kernel.errors import AccessError, SetupError, TransientError
-from antigravity_kernel.models.providers.failures import excerpt
-from antigravity_kernel.models.providers.http import Http
+from ...errors import AccessError, SetupError, TransientError
+from .failures import excerpt
+from .http import Http
 
 _LOGIN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]

@@ -11,16 +11,10 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from antigravity_kernel.errors import (
-    AccessError,
-    ModelError,
-    SetupError,
-    TransientError,
-    UsageError,
-)
-from antigravity_kernel.models.providers.failures import Failure, excerpt
-from antigravity_kernel.models.providers.sse import EventParser
-from antigravity_kernel.models.wire import Json
+from ...errors import AccessError, ModelError, SetupError, TransientError, UsageError
+from ..wire import Json
+from .failures import Failure, excerpt
+from .sse import EventParser
 
 if TYPE_CHECKING:
     import ssl

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.failures import Refusal
-from antigravity_kernel.models.wire import Json
+from ...errors import ModelError
+from ..wire import Json
+from .failures import Refusal
 
 
 def blob(part: Json) -> Json:

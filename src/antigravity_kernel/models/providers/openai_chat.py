@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
-from antigravity_kernel.models.providers import openai_turns as turns
-from antigravity_kernel.models.providers.chat_reply import ChatReply
-from antigravity_kernel.models.providers.media import blob, media_type
-from antigravity_kernel.models.providers.openai_server import OpenAIServer, shared_fields
-from antigravity_kernel.models.wire import Json, OnText, Options, Reply
+from ..wire import Json, OnText, Options, Reply
+from . import openai_turns as turns
+from .chat_reply import ChatReply
+from .media import blob, media_type
+from .openai_server import OpenAIServer, shared_fields
 
 AUDIO = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 # No server's window is so small that a request with fewer characters is cut.

@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from antigravity_kernel.models.providers import openai_turns as turns
-from antigravity_kernel.models.providers.failures import Refusal
-from antigravity_kernel.models.providers.media import media_type
-from antigravity_kernel.models.providers.openai_server import (
-    OpenAIServer,
-    read_usage,
-    shared_fields,
-)
-from antigravity_kernel.models.providers.parts import Parts
-from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
+from ..wire import Json, OnText, Options, Reply, Usage
+from . import openai_turns as turns
+from .failures import Refusal
+from .media import media_type
+from .openai_server import OpenAIServer, read_usage, shared_fields
+from .parts import Parts
 
 FINISHES = {"max_output_tokens": "MAX_TOKENS", "content_filter": "SAFETY"}
 

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import ClassVar
 
-from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.failures import Refusal
-from antigravity_kernel.models.providers.http import Http, Service
-from antigravity_kernel.models.providers.media import Media
-from antigravity_kernel.models.providers.openai_turns import declarations, is_text, safe_name
-from antigravity_kernel.models.wire import Json, OnText, Options, Reply, Usage
+from ...errors import ModelError
+from ..wire import Json, OnText, Options, Reply, Usage
+from .failures import Refusal
+from .http import Http, Service
+from .media import Media
+from .openai_turns import declarations, is_text, safe_name
 
 READABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
 # Where OpenRouter, vLLM, Groq and llama.cpp state a model's window.

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.http import encode
-from antigravity_kernel.models.providers.media import blob, media_type
-from antigravity_kernel.models.wire import Json
+from ...errors import ModelError
+from ..wire import Json
+from .http import encode
+from .media import blob, media_type
 
 FROM_TOOLS = "Attached by the tools above:"
 MAX_INLINED_REFERENCES = 500

@@ -2,7 +2,7 @@
 
 import json
 
-from antigravity_kernel.models.wire import Json, OnText
+from ..wire import Json, OnText
 
 
 class Parts:

@@ -1,6 +1,6 @@
 """Turns the `<think>` block that some servers leave at the start of an answer into thoughts."""
 
-from antigravity_kernel.models.wire import OnText
+from ..wire import OnText
 
 OPEN, CLOSE = "<think>", "</think>"
 

@@ -1,0 +1,1 @@
+"""Earlier turns: how they are stored, and what the model is told of them."""

@@ -1,0 +1,105 @@
+"""The rules that say which calls run, which ask and which are refused. The newest match wins."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Literal
+from urllib.parse import urlsplit
+
+from ...settings import Settings, clock
+from ...tools.builtin import SDK_NAMES
+from ..events import ToolCall
+from ..host import Host
+from ..tools import Action, Tool
+
+Verdict = Literal["allow", "confirm", "deny", "judge"]
+Predicate = Callable[[ToolCall], object]
+
+_PRESETS: dict[str, Verdict] = {"read-only": "deny", "allow-all": "allow", "auto": "judge"}
+# What lets one command line run or write more than it starts with.
+_SHELL_SYNTAX = re.compile(r"[;&|<>`$(){}\n\r]")
+
+
+@dataclass(frozen=True)
+class Rule:
+    decision: Verdict
+    tool: str  # a name, a glob, or mcp:SERVER
+    pattern: str = ""
+    when: Predicate | None = None
+    origin: str = "this session"
+    preset: str = ""
+    age: int = field(default_factory=lambda: next(clock))
+
+    def __str__(self) -> str:
+        if self.preset:
+            return f"policy {self.preset}"
+        test = f"when {getattr(self.when, '__name__', 'a function')}" if self.when else ""
+        return " ".join(filter(None, (self.decision, self.tool, self.pattern, test)))
+
+    def names(self, tool: Tool) -> bool:
+        if self.preset == "read-only":
+            return not tool.read_only
+        if self.tool.startswith("mcp:"):
+            return bool(tool.server) and fnmatchcase(tool.server, self.tool.removeprefix("mcp:"))
+        return fnmatchcase(tool.name, SDK_NAMES.get(self.tool, self.tool))
+
+    def covers(self, tool: Tool, subject: str) -> bool:
+        if not self.pattern or self.pattern in (subject, "*"):
+            return True
+        if tool.pattern_kind == "command":
+            if self.decision == "allow":  # `git *` must not let `git log; rm -r .` through
+                return not _SHELL_SYNTAX.search(subject) and fnmatchcase(subject, self.pattern)
+            pieces = [subject, *_SHELL_SYNTAX.split(subject)]
+            return any(fnmatchcase(" ".join(piece.split()), self.pattern) for piece in pieces)
+        if tool.pattern_kind == "url" and "/" not in self.pattern:
+            return fnmatchcase((urlsplit(subject).hostname or "").rstrip("."), self.pattern.lower())
+        return fnmatchcase(subject, self.pattern)
+
+
+class Policy:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.added: list[Rule] = []
+        self.standing: set[str] = set()  # what "Always allow" has covered
+
+    def add(self, rule: Rule) -> None:
+        """A rule that is typed again replaces itself, so that re-running a cell adds nothing."""
+
+        def same(other: Rule) -> bool:
+            code = [getattr(each.when, "__code__", each.when) for each in (rule, other)]
+            return str(other) == str(rule) and code[0] == code[1]
+
+        self.added = [*(other for other in self.added if not same(other)), rule]
+
+    def rules(self) -> list[Rule]:
+        """All that holds, newest first."""
+        settings, rules = self._settings, list(self.added)
+        if verdict := _PRESETS.get(settings.policy):
+            origin, age = settings.origin("policy"), settings.changed_at("policy")
+            rules.append(Rule(verdict, "*", origin=origin, preset=settings.policy, age=age))
+        decisions: tuple[Verdict, ...] = ("allow", "confirm", "deny")
+        for decision in decisions:
+            origin, age = settings.origin(decision), settings.changed_at(decision)
+            for text in getattr(settings, decision):
+                tool, _, pattern = text.partition(" ")
+                rules.append(Rule(decision, tool, pattern.strip(), origin=origin, age=age))
+        return sorted(rules, key=lambda rule: -rule.age)
+
+    async def match(self, tool: Tool, action: Action, host: Host) -> Rule | None:
+        """The rule that decides. One whose predicate raises denies."""
+        for rule in self.rules():
+            if not (rule.names(tool) and rule.covers(tool, action.subject)):
+                continue
+            if rule.decision == "judge" and not action.asks:
+                continue
+            if rule.when is None:
+                return rule
+            try:
+                call = ToolCall("", tool.name, dict(action.arguments), action.subject)
+                if await host.call(partial(rule.when, call)):
+                    return rule
+            except Exception as error:
+                return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")
+        return None

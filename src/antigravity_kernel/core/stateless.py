@@ -1,0 +1,118 @@
+"""Stateless questions, one or many at once. Each sends only what it is given."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from ..errors import (
+    AccessError,
+    AgentError,
+    LimitError,
+    ModelError,
+    QuotaError,
+    ResultError,
+    StoppedError,
+    TransientError,
+)
+from .agent import Agent, Brief
+from .events import Event, Notice
+from .host import Forwarding, Host
+from .prompt import Prompt
+from .run import Run
+from .tools import Context
+from .turn import Turn
+
+# So many rows in a row fail only when the service is down, and the rest would fail too.
+_HOPELESS = 20
+
+
+async def ask(agent: Agent, brief: Brief, prompt: Prompt, host: Host) -> tuple[Turn, str]:
+    """The turn, and the id of its recording."""
+    run = Run(agent, brief, prompt, host, Context("", agent.workspace.root, {}))
+    return await run.play_alone(), run.recording
+
+
+async def would_replay(agent: Agent, brief: Brief, prompt: Prompt, follows: str = "") -> bool:
+    """Whether a recording would answer, so that no model is needed. It stays unused."""
+    run = Run(agent, brief, prompt, cast(Host, None), Context("", agent.workspace.root, {}))
+    run.follows = follows
+    return run.find_recording() is not None
+
+
+def value_of(turn: Turn, typed: bool) -> Any:
+    """What the user's code receives from a turn."""
+    if turn.exception:
+        raise turn.exception
+    if turn.status == "stopped":
+        raise StoppedError("The turn was cancelled before it had an answer. Ask again.")
+    return turn.value if typed else turn.answer.strip()
+
+
+@dataclass
+class Batch:
+    """Many rows. `values` and `errors` fill as they finish, so nothing is lost if it stops."""
+
+    size: int
+    # Each row's number, and what makes its prompt. A row that is left out keeps None.
+    rows: Iterator[tuple[int, Callable[[], Prompt]]]
+    values: list[Any] = field(init=False)
+    errors: dict[int, str] = field(default_factory=dict)
+    finished: int = 0
+    tokens: int = 0
+    replayed: int = 0
+    _recordings: list[str] = field(default_factory=list)
+    _failures_in_a_row: int = 0
+
+    def __post_init__(self) -> None:
+        self.values = [None] * self.size
+
+    async def run(self, agent: Agent, brief: Brief, host: Host) -> bool:
+        """Returns True once every row has been tried."""
+        row_host, whole = _RowHost(host), False
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(brief.settings.concurrency, self.size)):
+                    workers.create_task(self._work(agent, brief, row_host))
+            whole = not self.errors
+        except* AgentError as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            if not whole:  # running it again must not pay for these again
+                agent.recordings.owed.update(self._recordings)
+        return True
+
+    async def _work(self, agent: Agent, brief: Brief, host: Host) -> None:
+        for number, make in self.rows:
+            try:
+                prompt = make()
+                turn, recording = await ask(agent, brief, prompt, host)
+                if turn.status == "stopped":
+                    raise asyncio.CancelledError
+                self.tokens += turn.usage.total
+                self.values[number] = value_of(turn, prompt.result is not None)
+                self.replayed += bool(turn.replayed)
+                self._recordings.append(recording)
+                self._failures_in_a_row = 0
+            except (AccessError, QuotaError):
+                raise
+            except (ModelError, ResultError, LimitError) as error:
+                self.errors[number] = str(error)
+                self._failures_in_a_row += isinstance(error, TransientError)
+                if self._failures_in_a_row >= _HOPELESS:
+                    raise
+            self.finished += 1
+            await asyncio.sleep(0)  # replayed rows never wait, and would keep a stop out
+
+
+class _RowHost(Forwarding):
+    """Rows' text is of no interest, and each notice is told once."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._told: set[Notice] = set()
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Notice) and event not in self._told:
+            self._told.add(event)
+            self._host.show(event)

@@ -1,0 +1,1 @@
+"""Turns as HTML and as plain text."""

@@ -1,0 +1,161 @@
+"""Turns, approvals and tables as static HTML, which also reads well without its style sheet."""
+
+import base64
+import re
+from collections.abc import Collection, Sequence
+from html.parser import HTMLParser
+
+from ...core.events import Item, Notice, Sources, Text, Thought, ToolCall
+from ...core.host import Approval
+from ...core.turn import Turn
+from ...values.content import Media, shorten
+from . import highlight, markdown, plain, style
+from .characters import escape, escape_code, one_line, reveal
+
+Path = tuple[int, ...]  # an item's index, after those of the calls that it is nested in
+
+# SVG is left out: it is a document that can hold script and links.
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_LONGEST_DETAIL = 20_000
+_LONGEST_RESULT = 4_000
+_SPELLED = re.compile("⟨[A-Za-z0-9+, ]{1,30}⟩")
+
+
+def styled(html: str) -> str:
+    return f'{style.STATIC}<div class="ag">{html}</div>'
+
+
+def muted(text: str) -> str:
+    return f'<div class="ag-dim"><small>{escape(text)}</small></div>' if text else ""
+
+
+def items(shown: Sequence[Item], opened: Collection[Path] = (), path: Path = ()) -> str:
+    return "".join(item(each, opened, (*path, index)) for index, each in enumerate(shown))
+
+
+def item(shown: Item, opened: Collection[Path] = (), path: Path = ()) -> str:
+    """`opened` has the path of each fold that the user has open."""
+    match shown:
+        case Text(text):
+            return markdown.render(text)
+        case Thought(text):
+            title = f'<span class="ag-dim">Thought&ensp;{escape(plain.topic(shown))}</span>'
+            return _fold(title, markdown.render(text), path in opened)
+        case ToolCall():
+            title = (
+                f'<span class="ag-{shown.state}">{plain.MARKS[shown.state]}</span> '
+                f"{escape(one_line(shown.name))}&ensp;"
+                f'<span class="ag-dim"><code>{escape_code(plain.gist(shown))}</code>&ensp;'
+                f"<small>{plain.outcome(shown)}</small></span>"
+            )
+            body = detail(shown) + items(shown.steps, opened, path) + result(shown)
+            return _fold(title, body, path in opened) + images(shown)
+        case Notice(text, warning):
+            return f'<p class="ag-warn">⚠ {escape(text)}</p>' if warning else muted(text)
+        case Sources():
+            return _sources(shown)
+
+
+def detail(call: ToolCall) -> str:
+    code = reveal(shorten(call.detail, _LONGEST_DETAIL))
+    return highlight.block(code, call.language) if code else ""
+
+
+def result(call: ToolCall) -> str:
+    text = shorten(call.result, _LONGEST_RESULT)
+    return muted("Result") + highlight.block(text) if text else ""
+
+
+def images(call: ToolCall) -> str:
+    return "".join(map(_image, call.images))
+
+
+def _image(image: Media) -> str:
+    if image.mime_type not in _IMAGE_TYPES:
+        return muted(f"A file of type {one_line(image.mime_type)} is not shown.")
+    data = base64.b64encode(image.data).decode()
+    return f'<p><img alt="Generated image" src="data:{image.mime_type};base64,{data}"></p>'
+
+
+def _fold(title: str, body: str, opened: bool) -> str:
+    return (
+        f"<details{' open' * opened}><summary>{title}</summary>"
+        f'<div class="ag-in">{body}</div></details>'
+    )
+
+
+class _Links(HTMLParser):
+    """Takes the text and address of each link in Google's suggestions, and nothing else."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.links: list[tuple[str, str]] = []
+        self._url: str | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a":
+            self._url = dict(attrs).get("href")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "a":
+            self._url = None
+
+    def handle_data(self, data: str) -> None:
+        if self._url and data.strip():
+            self.links.append((data, self._url))
+            self._url = None
+
+
+def link_rows(sources: Sources) -> list[tuple[str, list[tuple[str, str]]]]:
+    suggestions = _Links()
+    # Before Python 3.13, the parser raises on a marked section that it does not know.
+    suggestions.feed(sources.suggestions.replace("<![", "&lt;!["))
+    return [("Sources", list(sources.links)), ("Google Search", suggestions.links)]
+
+
+def _sources(sources: Sources) -> str:
+    html = ""
+    for label, links in link_rows(sources):
+        chips = (markdown.link(url, escape(one_line(title or url, 80))) for title, url in links)
+        if row := " ".join(f'<span class="ag-chip">{chip}</span>' for chip in chips):
+            html += f'<div><small><span class="ag-dim">{label}</span>&ensp;{row}</small></div>'
+    return html
+
+
+def approval(request: Approval, with_details: bool = True) -> str:
+    html = f"<p><b>{escape(reveal(request.title))}</b></p>"
+    for call in request.calls if with_details else ():
+        code = highlight.block(reveal(call.detail or call.summary), call.language)
+        html += muted(" · ".join(filter(None, [reveal(call.name), plain.size(call.detail)])))
+        html += _SPELLED.sub(r"<mark>\g<0></mark>", code)
+    html += "".join(f"<p>{escape(reveal(note))}</p>" for note in request.notes)
+    if request.always:
+        html += muted(f"Always allow covers: {reveal(request.always)}")
+    return f'{style.APPROVAL}<div class="ag ag-ask">{html}</div>'
+
+
+def history(turns: Sequence[Turn]) -> str:
+    def one(turn: Turn) -> str:
+        error = f'<p class="ag-failed">{lines(turn.error)}</p>' if turn.error else ""
+        prompt = f"<blockquote><b>{lines(turn.prompt)}</b></blockquote>"
+        return prompt + items(turn.items) + error + muted(plain.footer(turn))
+
+    return styled("<br>".join(map(one, turns)))
+
+
+def table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{lines(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    caption = f"<p><b>{escape(title)}</b></p>" if title else ""
+    head = f"<thead>{row('th', header)}</thead>" if header else ""
+    body = "".join(row("td", cells) for cells in rows)
+    return styled(f"{caption}<table>{head}<tbody>{body}</tbody></table>")
+
+
+def note(text: str) -> str:
+    return f'<div style="white-space:pre-wrap">{lines(text)}</div>'
+
+
+def lines(text: str) -> str:
+    return escape(text).replace("\n", "<br>")

@@ -1,0 +1,1 @@
+"""The widgets of a turn while it is live."""

@@ -1,0 +1,63 @@
+"""The loopback server that the harness takes for its model."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+
+from ..models.wire import Json
+
+# Takes the model's name and the request. None refuses it, which fails that step of the harness.
+RequestHandler = Callable[[str, Json], Awaitable[Json | None]]
+
+
+class Relay:
+    """Each harness process has a door of its own, found by a random token."""
+
+    def __init__(self) -> None:
+        self._doors: dict[str, RequestHandler] = {}
+        self._runner: web.ServerRunner | None = None
+        self._starting = asyncio.Lock()
+
+    async def open(self, door: RequestHandler) -> tuple[str, str]:
+        """The URL and the token that lead to `door`."""
+        async with self._starting:
+            if self._runner is None:
+                server = web.Server(self._serve, access_log=None, handler_cancellation=True)
+                runner = web.ServerRunner(server, shutdown_timeout=0.1)
+                await runner.setup()
+                await web.TCPSite(runner, "127.0.0.1", 0).start()
+                self._runner = runner
+        token = secrets.token_urlsafe(32)
+        self._doors[token] = door
+        return f"http://127.0.0.1:{self._runner.addresses[0][1]}", token
+
+    def shut(self, token: str) -> None:
+        self._doors.pop(token, None)
+
+    async def close(self) -> None:
+        if self._runner:
+            await self._runner.cleanup()
+            self._runner = None
+
+    async def _serve(self, request: web.BaseRequest) -> web.Response:
+        door = self._doors.get(request.headers.get("x-goog-api-key", ""))
+        if door is None:
+            return _refusal(401)
+        model, _, method = request.path.rpartition("/")[2].partition(":")
+        # Read from the stream, because `request.read` stops at a megabyte.
+        reply = await door(model, json.loads(await request.content.read()))
+        if reply is None:
+            return _refusal(400)
+        if method == "generateContent":
+            return web.json_response(reply)
+        # One event for the whole reply: the harness's cost is quadratic in the number of chunks.
+        return web.Response(
+            text=f"data: {json.dumps(reply)}\r\n\r\n", content_type="text/event-stream"
+        )
+
+
+def _refusal(status: int) -> web.Response:
+    return web.json_response({"error": {"code": status, "message": "refused"}}, status=status)

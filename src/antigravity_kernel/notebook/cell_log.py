@@ -1,0 +1,115 @@
+"""The cells that have run in this kernel. It is on every cell's path, so it only takes notes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..jupyter.capture import Capture
+from ..jupyter.frontend import front_end, is_whole_cell
+from ..system import interrupts
+
+_KEPT_CELLS = 2000
+_OUR_LINE = re.compile(r"\s*(%agent\b.*|%(re)?load_ext\s+antigravity(_kernel)?\s*|#.*)?")
+
+
+@dataclass(eq=False)
+class Cell:
+    """One execution of a cell."""
+
+    id: str  # empty where the front end sends none
+    source: str
+    capture: Capture | None = None
+    error: str = ""
+    is_prompt: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.id or self.source
+
+    @property
+    def output(self) -> str:
+        return self.capture.text if self.capture else ""
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is the user's work, and not their talk with the agent."""
+        return not self.is_prompt and not all(map(_OUR_LINE.fullmatch, self.source.splitlines()))
+
+
+class CellLog:
+    def __init__(self, shell: Any) -> None:
+        self.cells: dict[str, Cell] = {}  # the last execution of each, oldest first
+        self.deleted: set[str] = set()
+        self.failed: Cell | None = None  # the last code cell that raised, until it is mended
+        self.on_start: list[Callable[[], None]] = []
+        self._shell = shell
+        self._running: list[Cell] = []  # magics such as %%capture run a cell within a cell
+        # Loaded as an extension, we come after some cells, and in the middle of one.
+        for source in shell.history_manager.input_hist_raw[1:]:
+            self._note(Cell("", source))
+        if shell.history_manager.input_hist_raw[1:]:
+            cell_id = front_end(shell).cell_id or ""
+            self._running.append(Cell(cell_id, shell.history_manager.input_hist_raw[-1]))
+        shell.events.register("pre_run_cell", self._before)
+        shell.events.register("post_run_cell", self._after)
+
+    @property
+    def current(self) -> Cell | None:
+        return self._running[0] if self._running else None
+
+    def _before(self, info: Any) -> None:
+        if self._running and not info.store_history:
+            self._running.append(Cell("", info.raw_cell))
+            return
+        self._close()
+        front = front_end(self._shell)
+        for id in front.deleted_cells:
+            self.deleted.add(id)
+            self.cells.pop(id, None)
+        self.deleted.discard(front.cell_id or "")
+        self._running.append(
+            Cell(front.cell_id or "", info.raw_cell, Capture(self._shell).__enter__())
+        )
+        for listener in self.on_start:
+            listener()
+
+    def _after(self, result: Any) -> None:
+        if not self._running or (result and not result.info.raw_cell.strip()):
+            return  # IPython announces the end of an empty cell, but not its start
+        if len(self._running) > 1:
+            self._running.pop()
+            return
+        cell = self._running[0]
+        self._close()
+        error = result and (result.error_before_exec or result.error_in_exec)
+        if cell.is_prompt or isinstance(error, KeyboardInterrupt):
+            self._shield_reply(cell)
+        if error and cell.is_code and not type(error).__module__.startswith("antigravity_kernel"):
+            from ..values.failures import explain
+
+            cell.error, self.failed = explain(error), cell
+        elif self.failed and self.failed.key == cell.key:
+            self.failed = None
+        if cell.capture:  # the cell that loaded us is noted already
+            self._note(cell)
+
+    def _shield_reply(self, cell: Cell) -> None:
+        """A late or second interrupt would tear ipykernel's reply, and the cell would never end.
+
+        ipykernel sets its own handler again for each request.
+        """
+        if is_whole_cell(self._shell, cell.source):
+            interrupts.ignore()
+
+    def _close(self) -> None:
+        for cell in self._running:
+            if cell.capture:
+                cell.capture.__exit__()
+        self._running.clear()
+
+    def _note(self, cell: Cell) -> None:
+        self.cells.pop(cell.key, None)
+        self.cells[cell.key] = cell
+        if len(self.cells) > _KEPT_CELLS:
+            del self.cells[next(iter(self.cells))]

@@ -1,0 +1,66 @@
+"""This process's one agent, with the thread and the runtime that it lives on."""
+
+import atexit
+import logging
+import os
+from collections import Counter, deque
+from contextlib import suppress
+from pathlib import Path
+
+from ..configuration import closed_folders, store_folder
+from ..core.agent import Agent
+from ..core.conversation import Conversation
+from ..core.runtime import Runtime
+from ..core.thread_bridge import ThreadBridge
+from ..settings import Settings
+from ..system.io_thread import Background
+
+
+class RecentLog(logging.Handler):
+    """The last records of our logger, for `%agent log`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: deque[str] = deque(maxlen=200)
+        self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.lines.append(self.format(record))
+
+
+class RunningAgent:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.pid = os.getpid()
+        self.background = Background()
+        self.runtime = Runtime(store_folder(), closed_folders())
+        self.agent = Agent(self.runtime, folder, settings)
+        self.conversation = Conversation(self.agent, self.runtime.store.new(folder))
+        self.bridges: set[ThreadBridge[object]] = set()  # under way, for `agent.cancel`
+        self.asked: Counter[str] = Counter()  # how often the running cell has asked each question
+        self.log = RecentLog()
+        logger = logging.getLogger(__name__.partition(".")[0])
+        logger.addHandler(self.log)
+        logger.setLevel(logger.level or logging.INFO)
+        atexit.register(self.close)
+
+    def prepare(self) -> None:
+        """Have a harness ready that fits the settings as they now are."""
+        self.background.loop.call_soon_threadsafe(self.conversation.prepare)
+
+    def after_fork(self) -> "RunningAgent":
+        """The same agent for a forked child, which has neither our thread nor our sockets."""
+        child = RunningAgent(self.agent.workspace.root, self.agent.settings)
+        for name in ("policy", "hooks", "budget", "functions", "namespace"):
+            setattr(child.agent, name, getattr(self.agent, name))
+        return child
+
+    def close(self) -> None:
+        async def close() -> None:
+            await self.conversation.close()
+            await self.agent.close()
+            await self.runtime.close()
+
+        if os.getpid() == self.pid:
+            self.conversation.end()
+            with suppress(TimeoutError):
+                self.background.wait(close(), timeout=3)

@@ -1,0 +1,123 @@
+"""The agent's presence in this process. It is cheap to make, and builds the rest when needed."""
+
+import logging
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import AgentError, UsageError
+from ..system.interrupts import held
+from . import own_imports
+
+if TYPE_CHECKING:
+    from .cell_log import CellLog
+    from .chat import Chat
+    from .running_agent import RunningAgent
+
+log = logging.getLogger(__name__)
+
+_WARM_UP_SECONDS = 10
+
+
+class NotebookSession:
+    def __init__(self) -> None:
+        self.shell: Any = None
+        self.page: CellLog | None = None
+        self._running: RunningAgent | None = None
+        self._parents: list[RunningAgent] = []  # kept, since collecting one would close its sockets
+        self._chat: Chat | None = None
+        self._lock = threading.RLock()
+        self._warming: threading.Thread | None = None
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=self._before_fork, after_in_child=self._after_fork)
+
+    def attach(self, shell: Any) -> bool:
+        """Start to follow a shell's cells. Says whether that is new."""
+        with self._lock:
+            if self.shell is not None:
+                return False
+            own_imports.guard(shell.starting_dir)
+            from .cell_log import CellLog
+
+            self.shell, self.page = shell, CellLog(shell)
+            return True
+
+    def warm_up(self) -> None:
+        """Load the rest and start a harness in the background, while the user is still typing."""
+
+        def load() -> None:
+            from .. import display
+
+            try:
+                running = self.running
+                running.prepare()
+                with suppress(AgentError):
+                    running.runtime.services.provider(
+                        running.agent.settings.model, running.agent.settings
+                    )
+                display.warm_up()
+                from ..values.schemas.signatures import Signature
+
+                Signature(_example)
+            except Exception as error:  # the first prompt meets it again, and reports it
+                log.debug("Warming up failed: %r", error)
+
+        self._warming = threading.Thread(target=load, name="antigravity-warm-up", daemon=True)
+        self._warming.start()
+
+    @property
+    def running(self) -> "RunningAgent":
+        with held(), self._lock:
+            if self._running is None:
+                self._running = self._parents[-1].after_fork() if self._parents else self._settle()
+            if self._chat is None and self.page and not self._parents:
+                from .chat import Chat
+
+                self._chat = Chat(self.shell, self.page, self._running)
+            return self._running
+
+    @property
+    def chat(self) -> "Chat":
+        if self.running and self._chat is None:
+            raise UsageError(
+                "The conversation belongs to a notebook or IPython session, and this process has "
+                "none. Use agent.ask, which works anywhere."
+            )
+        assert self._chat
+        return self._chat
+
+    def _settle(self) -> "RunningAgent":
+        from ..configuration import SECTION, load_settings
+        from .running_agent import RunningAgent
+
+        if self.shell is None:
+            return RunningAgent(Path.cwd(), load_settings())
+        return RunningAgent(
+            Path(self.shell.starting_dir), load_settings(self.shell.config.get(SECTION))
+        )
+
+    def _before_fork(self) -> None:
+        """A child would inherit the lock of a module that is half imported, and wait for ever."""
+        if self._warming and self._warming is not threading.current_thread():
+            self._warming.join(_WARM_UP_SECONDS)
+
+    def _after_fork(self) -> None:
+        self._parents += filter(None, [self._running])
+        self.shell = self.page = self._running = self._chat = None
+        self._lock = threading.RLock()
+
+
+def running_shell() -> Any:
+    """The IPython shell of this process, if it has one."""
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def _example(value: int) -> None:
+    """Makes pydantic load what the first tool needs."""
+
+
+notebook_session = NotebookSession()

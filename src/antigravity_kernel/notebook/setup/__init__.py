@@ -1,0 +1,1 @@
+"""Getting a model when a prompt needs one."""

@@ -1,0 +1,162 @@
+"""The widgets of the set-up card."""
+
+import queue
+import time
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import ipywidgets
+import traitlets
+
+from ...display import OutputChannel
+from ...display.render import style
+from ...display.render.characters import escape
+from ...display.widgets.group import WidgetGroup
+from ...jupyter.clicks import Clicks
+from .dialog import HINTS, KEY_PAGE, KINDS, REMEMBER, TITLE, Choice, Kind, Unseen, privacy
+
+_PATIENCE = 6.0  # seconds for a page to draw the card
+# A page reports Enter before it sends the text that Enter ended.
+_AFTER_ENTER = 0.3
+_MASK = "•"
+_STYLE = """<style>
+.ag-live.ag-live .ag-setup :is(.widget-text,.widget-checkbox){width:auto;max-width:36em;
+  margin:6px 0}
+.ag-live.ag-live .ag-setup input[type=password]{border-radius:6px}
+.ag-live.ag-live .ag-setup .ag-tab{background:none;border:1px solid #8886}
+.ag-live.ag-live .ag-setup .ag-tab.ag-on{font-weight:600;background:#8882;
+  border-color:var(--jp-brand-color1,#1976d2)}
+</style>"""
+
+
+class _KeyBox(ipywidgets.Password):
+    """Swaps what is typed for dots at once, because a notebook can save its widgets' state."""
+
+    value = traitlets.Unicode().tag(sync=True, echo_update=False)
+    key = ""
+
+    @traitlets.observe("value")
+    def _hide(self, change: Any) -> None:
+        if change.new != _MASK * len(self.key):
+            self.key = change.new.replace(_MASK, "").strip()
+            self.value = _MASK * len(self.key)
+
+
+class Card:
+    def __init__(self, channel: OutputChannel) -> None:
+        self._channel, self._exits = channel, ExitStack()
+        self._clicks = self._exits.enter_context(Clicks(channel.kernel))
+        self._group = group = WidgetGroup(self._clicks)
+        self._pressed: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._drawn = False
+        self.display_id: str | None = None
+        self._form: _Form | None = None
+        self._body = group.make(ipywidgets.VBox, "ag-card", "ag-setup")
+        children = [
+            group.make(ipywidgets.HTML, value=style.STATIC + style.LIVE + _STYLE),
+            group.probe(lambda: setattr(self, "_drawn", True)),
+            self._body,
+        ]
+        self._root = group.make(ipywidgets.VBox, "ag-live", children=children)
+
+    def choose(self, gemini: str, problem: str) -> Choice | None:
+        form = self._form = self._form or _Form(self._group, gemini, self._pressed)
+        form.say(problem, "ag-failed")
+        pressed = self._ask(form.widgets, "Continue", "Cancel", "Enter")
+        if pressed == "Cancel":
+            return None
+        form.say("Checking…", "ag-dim")
+        time.sleep(_AFTER_ENTER * (pressed == "Enter"))
+        return form.choice()
+
+    def confirm(self, question: str, detail: str) -> bool:
+        html = _html(f'<p><b>{escape(question)}</b></p><p class="ag-dim">{escape(detail)}</p>')
+        text = self._group.make(ipywidgets.HTML, value=html)
+        return self._ask([text], "Download", "Cancel") == "Download"
+
+    def close(self) -> None:
+        with self._exits:
+            self._group.close()
+
+    def _ask(self, widgets: list[Any], yes: str, no: str, *others: str) -> str:
+        """Show these above two buttons, and wait for one of the answers."""
+        group, pressed = self._group, self._pressed
+        buttons = [
+            group.button(yes, lambda: pressed.put(yes), button_style="primary"),
+            group.button(no, lambda: pressed.put(no)),
+        ]
+        while not pressed.empty():  # the second half of a double click
+            pressed.get()
+        self._body.children = [*widgets, group.make(ipywidgets.HBox, children=buttons)]
+        if self.display_id is None:
+            view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
+            self.display_id = self._channel.show({"application/vnd.jupyter.widget-view+json": view})
+        deadline = time.monotonic() + _PATIENCE
+        while self._drawn or not (self._clicks.refused or time.monotonic() > deadline):
+            with suppress(queue.Empty):
+                if (answer := pressed.get(timeout=0.05)) in (yes, no, *others):
+                    for button in buttons:
+                        button.disabled = True
+                    return answer
+        raise Unseen
+
+
+class _Form:
+    """A tab for each kind of model. Each has its own key box, so keys cannot stray."""
+
+    def __init__(self, group: WidgetGroup, gemini: str, pressed: queue.SimpleQueue[str]) -> None:
+        def box(hint: str, kind: Any = ipywidgets.Text) -> Any:
+            # Without continuous updates, the whole text arrives before the click that follows it.
+            made = group.make(kind, placeholder=hint, continuous_update=False)
+            made.on_msg(lambda *_: pressed.put("Enter"))
+            return made
+
+        self._group, self._gemini = group, gemini
+        self._boxes: dict[Kind, dict[str, Any]] = {
+            "gemini": {"key": box("Paste your Gemini API key", _KeyBox)},
+            "server": {
+                "server": box(HINTS["server"]),
+                "model": box(HINTS["model"]),
+                "key": box(HINTS["key"], _KeyBox),
+            },
+            "local": {"model": box(HINTS["local"])},
+        }
+        self._remember = group.make(ipywidgets.Checkbox, description=REMEMBER, indent=False)
+        self._tabs = {kind: self._tab(kind) for kind in KINDS}
+        self._note, self._status = group.make(ipywidgets.HTML), group.make(ipywidgets.HTML)
+        self._fields = group.make(ipywidgets.VBox)
+        self.widgets = [
+            group.make(ipywidgets.HTML, value=_html(f"<p><b>{TITLE}</b></p>")),
+            group.make(ipywidgets.HBox, children=list(self._tabs.values())),
+            self._note,
+            self._fields,
+            self._status,
+        ]
+        self._select("gemini")
+
+    def say(self, text: str, look: str) -> None:
+        self._status.value = text and _html(f'<p class="{look}">{escape(text)}</p>')
+
+    def choice(self) -> Choice:
+        typed = {
+            name: box.key if name == "key" else box.value.strip()
+            for name, box in self._boxes[self._kind].items()
+        }
+        return Choice(self._kind, remember=self._kind == "local" or self._remember.value, **typed)
+
+    def _tab(self, kind: Kind) -> Any:
+        return self._group.button(KINDS[kind], lambda: self._select(kind), "ag-tab")
+
+    def _select(self, kind: Kind) -> None:
+        self._kind = kind
+        for each, tab in self._tabs.items():
+            (tab.add_class if each == kind else tab.remove_class)("ag-on")
+        link = f'<a href="{KEY_PAGE}" target="_blank" rel="noopener">Get a key</a>. '
+        words = escape(privacy(kind, self._gemini))
+        self._note.value = _html(f"<p>{link * (kind == 'gemini')}{words}</p>")
+        self._fields.children = [*self._boxes[kind].values(), *[self._remember] * (kind != "local")]
+        self.say("", "")
+
+
+def _html(inner: str) -> str:
+    return f'<div class="ag">{inner}</div>'

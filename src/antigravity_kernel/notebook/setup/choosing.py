@@ -1,0 +1,190 @@
+"""Getting a model when a prompt needs one: the user's choice, its check, and any download."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from ...core.agent import Brief
+from ...core.history.journal import START, Entry
+from ...core.prompt import Prompt
+from ...core.stateless import would_replay
+from ...display import Progress, front_end
+from ...errors import AgentError, SetupError, UsageError
+from ...models import keys
+from ...models.connection_check import check_answer, offered
+from ...models.service import is_gemini, is_local
+from ...models.wire import Provider
+from ...settings import DEFAULT_MODEL, SETTINGS, Settings
+from ...system.interrupts import interruption
+from ..running_agent import RunningAgent
+from .dialog import Choice, Dialog
+
+_MOST_LISTED = 12
+
+
+def ensure_model_for_chat(
+    running: RunningAgent, shell: Any, path: Sequence[Entry], prompt: Callable[[], Prompt]
+) -> None:
+    """Before the turn that follows `path`, ask for what the model lacks."""
+    agent, follows = running.agent, path[-1].chain if path else START
+
+    def replays() -> bool:
+        agent.skills.scan()  # they are part of the instructions
+        brief = agent.brief(agent.settings)
+        return running.background.wait(would_replay(agent, brief, prompt(), follows))
+
+    _ensure_model(running, shell, agent.settings, replays)
+
+
+def ensure_model_for(
+    running: RunningAgent, shell: Any, brief: Brief, prompts: Iterable[Prompt]
+) -> None:
+    """The same before questions outside the conversation."""
+
+    def replays() -> bool:
+        return all(running.background.wait(would_replay(running.agent, brief, p)) for p in prompts)
+
+    _ensure_model(running, shell, brief.settings, replays)
+
+
+def choose_model(running: RunningAgent, shell: Any) -> None:
+    """Show the card until a choice works, or the user cancels."""
+    with _setup(running, shell) as setup:
+        setup.choose()
+
+
+def forget(running: RunningAgent) -> None:
+    keys.forget(running.runtime.folder)
+    running.runtime.services.keys.clear()
+    settings = running.agent.settings
+    for name in ("model", "openai_base_url"):
+        if settings.origin(name) == keys.ORIGIN:
+            settings.unset(name)
+        if settings.origin(name) == keys.ORIGIN:  # it was read from the file at the start
+            settings.update({name: SETTINGS[name].default}, "default")
+
+
+def _ensure_model(
+    running: RunningAgent, shell: Any, settings: Settings, replays: Callable[[], bool]
+) -> None:
+    """If nobody can answer or the user declines, the turn's own error names what is missing."""
+    if shell is None or settings.replay == "only" or not running.runtime.services.lacks(settings):
+        return
+    if not front_end(shell).keyboard or replays():
+        return
+    if is_local(settings.model):
+        with _setup(running, shell) as setup:
+            setup.agree_to_download(settings.model)
+    elif settings.model == running.agent.settings.model:  # not one that was named for one call
+        choose_model(running, shell)
+
+
+@contextmanager
+def _setup(running: RunningAgent, shell: Any) -> Iterator["_Setup"]:
+    try:
+        with closing(Dialog(shell)) as dialog:
+            yield _Setup(running, shell, dialog)
+    except KeyboardInterrupt:
+        raise interruption() from None
+
+
+class _Setup:
+    def __init__(self, running: RunningAgent, shell: Any, dialog: Dialog) -> None:
+        self._running, self._shell, self._dialog = running, shell, dialog
+        self._services, self._settings = running.runtime.services, running.agent.settings
+
+    def choose(self) -> None:
+        problem = ""
+        gemini = self._services.gemini_address(self._settings)
+        while choice := self._dialog.choose(gemini, problem):
+            try:
+                if self._take(choice):
+                    return
+                problem = ""
+            except AgentError as error:
+                problem = self._running.runtime.secrets.redact(_about_the_card(str(error)))
+
+    def agree_to_download(self, model: str) -> bool:
+        """True once the model is on this machine."""
+        from ...models.local import fetch, needed
+
+        if (download := needed(model, self._services.folder)) is None:
+            return True
+        resumes = f" {download.received / download.size:.0%} is here already."
+        if not self._dialog.confirm(
+            f"Download {download}?",
+            f"It is kept in {download.path.parent}.{resumes * bool(download.received)}",
+        ):
+            return False
+        self._dialog.close(f"Downloading {download}.")
+        with Progress(self._shell, f"{download.file}, in MB", _megabytes(download.size)) as bar:
+            fetch(download, lambda done, _: bar.update(_megabytes(done)))
+        return True
+
+    def _take(self, choice: Choice) -> bool:
+        candidate, given, where = Settings(self._settings), {}, ""
+        if choice.kind == "local":
+            name = choice.model.removeprefix("local:")
+            candidate.model = "local" if name in ("", "local") else f"local:{name}"
+            if not self.agree_to_download(candidate.model):
+                return False
+        else:
+            provider = self._hosted(choice, candidate)
+            given, where = {provider.address: choice.key}, f" at {provider.address}"
+            self._running.runtime.disclosure(provider)  # the card has said it
+        server = candidate.openai_base_url * (choice.kind == "server")
+        if choice.remember:
+            store = self._running.runtime.folder
+            known = keys.recall(store).keys | given
+            keys.remember(store, keys.Remembered(candidate.model, server, known))
+        self._services.keys.update(given)
+        chosen = {"model": candidate.model} | ({"openai_base_url": server} if server else {})
+        self._settings.update(chosen, keys.ORIGIN)
+        kept = "from now on" if choice.remember else "for this kernel"
+        self._dialog.close(f"Using {candidate.model}{where} {kept}. Change it with %agent setup.")
+        return True
+
+    def _hosted(self, choice: Choice, candidate: Settings) -> Provider:
+        """Put the choice in `trial`, and see that its server takes it."""
+        if not (choice.key.isascii() and choice.key.isprintable()) or " " in choice.key:
+            raise UsageError("That holds characters that no key has. Copy the key alone.")
+        wait = self._running.background.wait
+        if choice.kind == "gemini":
+            if not choice.key:
+                raise UsageError("Paste a key first.")
+            candidate.model = candidate.model if is_gemini(candidate.model) else DEFAULT_MODEL
+            provider = self._services.with_key(candidate, choice.key)
+            wait(offered(provider))
+            return provider
+        if not choice.server:
+            raise UsageError("Give the server's address, such as http://localhost:11434/v1.")
+        candidate.openai_base_url = choice.server
+        candidate.model = f"openai:{choice.model.removeprefix('openai:') or 'any'}"
+        if not choice.model:
+            names = wait(offered(self._services.with_key(candidate, choice.key)))
+            if len(names) != 1:
+                listed = ", ".join(name.removeprefix("openai:") for name in names[:_MOST_LISTED])
+                more = ", …" * (len(names) > _MOST_LISTED)
+                raise SetupError(f"Name a model. The server lists: {listed or 'none'}{more}.")
+            candidate.model = names[0]
+        provider = self._services.with_key(candidate, choice.key)
+        wait(check_answer(provider))  # some servers list their models whatever the key
+        return provider
+
+
+def _megabytes(size: int) -> int:
+    return -(-size // 10**6)
+
+
+def _about_the_card(message: str) -> str:
+    """Providers name the variables to mend. Here the values came from the card's boxes."""
+    for words, box in {
+        "List its models with `%agent models`": "Leave the model empty to list them",
+        ", or give another with `%agent setup`": "",
+        "GEMINI_API_KEY": "the key",
+        "OPENAI_API_KEY": "the key",
+        "OPENAI_BASE_URL is": "The address is",
+        "OPENAI_BASE_URL": "the address",
+    }.items():
+        message = message.replace(words, box)
+    return message

@@ -1,0 +1,151 @@
+"""`run_python`: the agent's code, in the user's namespace."""
+
+import ast
+import inspect
+import linecache
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+from ...core.calls import Call, ToolFailure
+from ...core.tools import Action, Tool, parameters
+from ...jupyter.capture import Capture, steady
+from ...models.tape import digest
+from ...models.wire import Json
+from ...values.content import Content
+from ...values.failures import explain
+from ...values.results import to_content
+from .bindings import Bindings, targets
+
+# Given a bare value, or `np.float64(1.5)`, a small model repeats its call instead of answering.
+_LIGHT_RESULT = "The result is {}. Tell the user."
+_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
+
+
+class RunPython(Tool):
+    name = "run_python"
+    description = (
+        "Run Python in the notebook's kernel, with its variables. You get what it prints, the "
+        "value of its last expression and its plots, and so does the user."
+    )
+    asks = True
+
+    def __init__(self, shell: Any) -> None:
+        self.schema = parameters("code", code=("string", "The code, as for a notebook cell."))
+        self.light = {
+            "name": self.name,
+            "description": "Run Python code and get its result.",
+            "parametersJsonSchema": self.schema | {"properties": {"code": {"type": "string"}}},
+        }
+        self._shell = shell
+        self._bindings: Bindings | None = None
+
+    def plan(self, arguments: Json, call: Call) -> Action:
+        code = arguments["code"]
+        try:
+            bound, changed = targets(ast.parse(self._as_python(code)))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            bound, changed = set(), set()  # running it reports the error
+        # Importing a module again is not worth a warning.
+        namespace = dict(self._shell.user_ns)
+        existing = {
+            n for n in bound | changed if n in namespace and type(namespace[n]) is not ModuleType
+        }
+        lists = {"Overwrites": bound & existing, "Changes in place": (changed - bound) & existing}
+        return Action(
+            arguments,
+            subject=code,
+            detail=code,
+            language="python",
+            asks=True,
+            title="Run this code?",
+            notes=tuple(
+                f"{verb}: {', '.join(sorted(names))}" for verb, names in lists.items() if names
+            ),
+            always="all of run_python",
+            editable="code",
+        )
+
+    async def run(self, action: Action, call: Call) -> Content:
+        effects = call.run.effects
+        if self._bindings is None or self._bindings.turn is not effects:
+            if self._bindings:
+                self._bindings.forget()
+            self._bindings = Bindings(self._shell.user_ns, effects)
+            call.run.cannot_undo("what its code changed in place or outside the kernel")
+            effects.append(self._bindings.undo)
+        bindings, capture = self._bindings, Capture(self._shell, everything=True)
+        code, limit = action.arguments["code"], call.run.result_limit
+        failures: list[BaseException] = []
+
+        @contextmanager
+        def watched() -> Iterator[None]:
+            with bindings.noting(), capture:
+                try:
+                    yield
+                except (Exception, SystemExit) as error:
+                    failures.append(error)
+                finally:
+                    self._shell.events.trigger("post_execute")  # draws the open figures
+
+        async def awaiting(body: Any, last: Any) -> None:
+            with watched():
+                await _awaited(eval(body, *scope))
+                self._show(await _awaited(eval(last, *scope)), capture, limit)
+
+        def work() -> Any:
+            with watched():
+                body, last = self._compile(code, call.run.brief.light)
+                if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
+                    return awaiting(body, last)
+                eval(body, *scope)
+                self._show(eval(last, *scope), capture, limit)
+            return None
+
+        scope = (self._shell.user_global_ns, self._shell.user_ns)
+        await call.on_host(work)
+        text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
+        if text and call.run.brief.light and not failures:
+            text = _LIGHT_RESULT.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
+        content = Content(text or "It ran, with no output.", tuple(capture.images))
+        if failures:
+            raise ToolFailure(content, failures[0])
+        return content
+
+    def _as_python(self, code: str) -> str:
+        return str(self._shell.input_transformer_manager.transform_cell(code))
+
+    def _compile(self, code: str, light: bool) -> tuple[Any, Any]:
+        """The statements, and the expression whose value is shown."""
+        source = self._as_python(code)
+        name = f"<run_python {digest(source)[:8]}>"
+        linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+        tree = ast.parse(source, name)
+        last: ast.expr = ast.Constant(None)
+        if tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
+            last = tree.body[-1].value
+            tree.body.pop()
+        elif light:  # a small model assigns its answer, and expects to be told the value
+            match tree.body[-1:]:
+                case [ast.Assign(targets=[ast.Name(id=assigned)])]:
+                    last = ast.Name(assigned, ast.Load())
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        value = ast.fix_missing_locations(ast.Expression(last))
+        return compile(tree, name, "exec", flags), compile(value, name, "eval", flags)
+
+    def _show(self, value: object, capture: Capture, limit: int) -> None:
+        """Through `display`, which leaves `Out` and the execution count alone."""
+        from IPython.display import display
+
+        if type(value).__module__.partition(".")[0] in ("pandas", "polars"):
+            with Capture(self._shell):  # their repr hides columns and rounds figures
+                display(value)
+            capture.write(to_content(value, limit).text)
+        elif value is not None:
+            display(value)
+
+
+async def _awaited(value: Any) -> Any:
+    return await value if inspect.iscoroutine(value) else value

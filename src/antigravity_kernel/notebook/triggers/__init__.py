@@ -1,0 +1,1 @@
+"""Prompts that are sent by a timer, a changed file or the user's code."""

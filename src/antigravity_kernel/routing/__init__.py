@@ -1,0 +1,1 @@
+"""Telling a cell of prose from a cell of Python."""

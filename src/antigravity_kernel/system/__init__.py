@@ -1,0 +1,1 @@
+"""The operating system: child processes, interrupts, threads, files and text."""

@@ -1,0 +1,59 @@
+"""What all of the harness's tools share: a trimmed declaration, and a result fit to replay."""
+
+import base64
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+from urllib.request import url2pathname
+
+from ...core.tools import Action, Tool
+from ...errors import UsageError
+from ...models.wire import Json
+from ...values.content import Content, Media
+
+if TYPE_CHECKING:
+    from ...core.calls import Call
+
+_TIMES = re.compile(r"\A(?:(?:Created|Completed) At: .*\n)+\n?")
+_FILE_URL = re.compile(r"\A(File Path: `|Encountered error [^\n]*? path )file://([^\s`]+)")
+_FAILURES = ("Encountered error in step execution: ", "Error invalid tool call: ")
+
+
+class HarnessTool(Tool):
+    in_harness = True
+    takes: tuple[str, ...] = ()  # the parameters that are passed on; the approval shows them all
+    needs: tuple[str, ...] = ()
+
+    def declare(self, harness: Mapping[str, Json]) -> Json:
+        declared = harness[self.name]
+        offered = declared["parametersJsonSchema"]["properties"]
+        properties = {name: offered[name] for name in self.takes if name in offered}
+        return {
+            "name": self.name,
+            "description": self.description or declared["description"],
+            "parametersJsonSchema": {
+                "type": "object",
+                "properties": properties,
+                "required": list(self.needs),
+            },
+        }
+
+    async def run(self, action: Action, call: "Call") -> Content:
+        return read_result(await self.send(action.arguments, call))
+
+    async def send(self, arguments: Json, call: "Call") -> Json:
+        assert call.run.loop
+        return await call.run.loop.call(self.name, arguments)
+
+
+def read_result(result: Json) -> Content:
+    """The text without its time stamps, and any media. A failure is raised."""
+    text = _TIMES.sub("", result.get("response", {}).get("output", ""))
+    # As a plain path, the workspace can be found and swapped for replay in another folder.
+    text = _FILE_URL.sub(lambda found: found[1] + url2pathname(found[2]), text)
+    for failure in _FAILURES:
+        if text.startswith(failure):
+            raise UsageError(text.removeprefix(failure).strip())
+    inline = (part["inlineData"] for part in result.get("parts", ()) if "inlineData" in part)
+    media = tuple(Media(each["mimeType"], base64.b64decode(each["data"])) for each in inline)
+    return Content(text, media)

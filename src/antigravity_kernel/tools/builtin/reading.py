@@ -1,0 +1,164 @@
+"""Viewing, listing and searching files."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...core.permissions.workspace import SENSITIVE_NAME, Workspace
+from ...core.tools import Action
+from ...errors import UsageError
+from ...models.wire import Json
+from ...system.children import DETACHED, kill_tree, tethered
+from ...values.content import Content
+from .harness_tool import HarnessTool
+
+if TYPE_CHECKING:
+    from ...core.calls import Call
+
+MAX_MATCHES = 50
+_SEARCH_SECONDS = 60
+
+
+def reason_to_ask(workspace: Workspace, path: Path) -> str:
+    """Why reading this path asks by default, if it does."""
+    if workspace.is_sensitive(path):
+        return "It is hidden, or its name suggests that it holds secrets."
+    if workspace.is_personal(path):
+        return "The workspace holds your home folder, so every read asks."
+    return ""
+
+
+def refusal_of(workspace: Workspace, path: Path, writing: bool = False) -> str:
+    special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return workspace.refusal(path, writing) or (f"{path} is not an ordinary file." * special)
+
+
+class Reading(HarnessTool):
+    read_only = True
+
+    def plan(self, arguments: Json, call: "Call") -> Action:
+        workspace, place = call.run.agent.workspace, self.takes[0]
+        path = workspace.resolve(arguments[place])
+        label, reason = workspace.label(path), reason_to_ask(workspace, path)
+        folder = path if os.path.isdir(path) else path.parent
+        others = (f"{name}: {value}" for name, value in arguments.items() if name != place)
+        return Action(
+            arguments | {place: str(path)},
+            subject=label,
+            detail="\n".join([label, *others]),
+            asks=bool(reason),
+            refusal=refusal_of(workspace, path),
+            title="Read this?",
+            notes=(reason,) if reason else (),
+            always=f"reading {path}" if workspace.is_sensitive(path) else f"reading in {folder}",
+        )
+
+
+class ViewFile(Reading):
+    name = "view_file"
+    takes = ("AbsolutePath", "StartLine", "EndLine", "ContentOffset")
+    needs = takes[:1]
+
+
+class ListDir(Reading):
+    name = "list_dir"
+    takes = needs = ("DirectoryPath",)
+
+    # Saving a notebook changes these, and would keep a turn from replaying.
+    _NOTEBOOK_SIZE = re.compile(r'(?<=\.ipynb"), *"sizeBytes": *"\d+"')
+    _NOISE = re.compile(r'^(\{"name": *"(\.ipynb_checkpoints|__pycache__)".*|Summary: .*)\n?', re.M)
+
+    async def run(self, action: Action, call: "Call") -> Content:
+        listing = (await super().run(action, call)).text
+        return Content(self._NOISE.sub("", self._NOTEBOOK_SIZE.sub("", listing)).strip())
+
+
+class FindByName(Reading):
+    name = "find_by_name"
+    takes = ("SearchDirectory", "Pattern", "Excludes", "Extensions", "FullPath", "MaxDepth", "Type")
+    needs = takes[:2]
+
+
+class GrepSearch(Reading):
+    """The harness only declares it. Its own search runs `git`, which runs what `.git` names."""
+
+    description = "Search files for text or a Python regular expression. It gives 50 matches."
+    name = "grep_search"
+    takes = ("SearchPath", "Query", "CaseInsensitive", "Includes", "IsRegex", "MatchPerLine")
+    needs = takes[:2]
+
+    async def run(self, action: Action, call: "Call") -> Content:
+        per_line = action.arguments.get("MatchPerLine")
+        matches: list[Json] = []
+        async with aclosing(_search(action.arguments, MAX_MATCHES + 1 if per_line else 1)) as found:
+            async for path, lines in found:
+                if await self._readable(path, action, call):
+                    each = [{"line_content": text, "line_number": n} for n, text in lines]
+                    matches += [match | {"path": path} for match in (each if per_line else [{}])]
+                if len(matches) > MAX_MATCHES:
+                    break
+        shown = [json.dumps(match, ensure_ascii=False) for match in matches[:MAX_MATCHES]]
+        shown += ["There are more. Narrow the search."] * (len(matches) > MAX_MATCHES)
+        return Content("\n".join(shown) or "No matches. Hidden and secret files are not searched.")
+
+    async def _readable(self, found: str, search: Action, call: "Call") -> bool:
+        """Each file that is found must pass as a read would."""
+        agent = call.run.agent
+        path = agent.workspace.resolve(found)
+        view = ViewFile()
+        read = view.plan({"AbsolutePath": str(path)}, call)
+        rule = await agent.policy.match(view, read, call.run.host)
+        if read.refusal or (rule and rule.decision == "deny"):
+            return False
+        if str(path) == search.arguments["SearchPath"] and search.asks:
+            return True  # the user approved a search of this very file
+        if path in agent.workspace.notebooks:
+            return False  # it would find the prompt, and differ after every save
+        if rule and rule.decision != "judge":
+            return rule.decision == "allow"
+        return not agent.workspace.is_sensitive(path)
+
+
+async def _search(
+    arguments: Json, most: int
+) -> AsyncGenerator[tuple[str, list[tuple[int, str]]], None]:
+    """Each file that has a match, with the numbers and the text of its first matching lines."""
+    query = arguments["Query"]
+    request = {
+        "root": arguments["SearchPath"],
+        "pattern": query if arguments.get("IsRegex") else re.escape(query),
+        "any_case": bool(arguments.get("CaseInsensitive")),
+        "globs": [str(glob) for glob in arguments.get("Includes", ())],
+        "unseen": SENSITIVE_NAME.pattern,
+        "most": most,
+    }
+    program = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "searcher.py")]
+    pipe = asyncio.subprocess.PIPE
+    child = await asyncio.create_subprocess_exec(
+        *tethered(program), stdin=pipe, stdout=pipe, stderr=pipe, limit=2**20, **DETACHED
+    )
+    assert child.stdin and child.stdout and child.stderr
+    deadline = asyncio.get_running_loop().time() + _SEARCH_SECONDS
+    try:
+        child.stdin.write(json.dumps(request).encode() + b"\n")
+        while True:
+            async with asyncio.timeout_at(deadline):
+                line = await child.stdout.readline()
+            if not line:
+                break
+            yield json.loads(line)
+        if await child.wait():
+            said = (await child.stderr.read()).decode(errors="replace").strip()
+            raise UsageError(said.rpartition("\n")[2] or "The search ended early. Try it again.")
+    except TimeoutError:
+        raise UsageError(f"The search took over {_SEARCH_SECONDS} s. Narrow it.") from None
+    finally:
+        if child.returncode is None:
+            kill_tree(child.pid)
+        await child.communicate()  # closes the pipes too

@@ -1,0 +1,70 @@
+"""The user's functions as tools."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ..core.tools import Action, Context, Tool
+from ..errors import UsageError
+from ..models.wire import Json
+from ..values.content import Content
+
+if TYPE_CHECKING:
+    from ..core.calls import Call
+
+_VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+class FunctionTool(Tool):
+    kind = "function"
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        schema: Json | None = None,
+        confirm: bool = False,
+    ) -> None:
+        from ..values.schemas.signatures import Signature
+
+        self.function = function
+        self.options: dict[str, Any] = {
+            "name": name,
+            "description": description,
+            "schema": schema,
+            "confirm": confirm,
+        }
+        self._signature = Signature(function, schema=schema, injected=(Context,))
+        self.name = name or self._signature.name
+        if not _VALID_NAME.fullmatch(self.name):
+            problem = f"{name!r} is not a name that models accept" if name else "It has no name"
+            raise UsageError(
+                f"{problem}. Pass name=, with up to 64 letters, digits, dashes and underscores."
+            )
+        self.description = description or self._signature.description
+        self.schema = self._signature.schema
+        self.asks, self.read_only = confirm, not confirm
+
+    def check(self, arguments: Json, schema: Json) -> Json:
+        return arguments  # validators are the user's code, so they run with the call
+
+    async def run(self, action: Action, call: "Call") -> Content:
+        from ..values.results import to_content
+
+        agent, limit = call.run.agent, call.run.result_limit
+
+        async def finish(pending: Any) -> Content:
+            return to_content(await pending, limit)
+
+        def work() -> Any:
+            supplied: dict[type, object] = {Context: call.run.context}
+            value = self._signature.bind(action.arguments, agent.namespace, supplied)()
+            return finish(value) if inspect.isawaitable(value) else to_content(value, limit)
+
+        if self.asks:
+            call.run.cannot_undo(f"the call of {self.name}")
+        content: Content = await call.on_host(work)
+        return content

@@ -1,0 +1,1 @@
+"""Python types and functions as JSON Schemas, and the checks on what comes back."""

@@ -1,0 +1,1 @@
+"""Finding secrets, and keeping them from the model and the store."""
