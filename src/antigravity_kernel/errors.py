@@ -2,9 +2,22 @@
 
 from collections.abc import Iterable
 
+from .remedies import Remedy, Wording, for_notebooks
+
 
 class AgentError(Exception):
-    """Anything that this package raises."""
+    """Anything that this package raises: what happened, in whole sentences, and the ways out."""
+
+    def __init__(self, cause: str, *remedies: Remedy) -> None:
+        super().__init__(cause, *remedies)
+        self.cause, self.remedies = cause, remedies
+
+    def worded(self, wording: Wording) -> str:
+        advice = ", or ".join(filter(None, map(wording, self.remedies)))
+        return f"{self.cause} {advice[0].upper()}{advice[1:]}." if advice else self.cause
+
+    def __str__(self) -> str:
+        return self.worded(for_notebooks)
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows these lines in place of a traceback through our own code.
@@ -30,8 +43,8 @@ class ModelError(AgentError):
 class TransientError(ModelError):
     """A failure that may pass. `delay` is the wait in seconds that the server asked for."""
 
-    def __init__(self, message: str, delay: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, *remedies: Remedy, delay: float | None = None) -> None:
+        super().__init__(cause, *remedies)
         self.delay = delay
 
 

@@ -127,9 +127,7 @@ class Asker:
         except AgentError as error:
             done = batch.finished - len(batch.errors)
             if done:
-                error.args = (
-                    f"{error} The {done:,} finished rows are kept: run it again to go on.",
-                )
+                error.cause += f" The {done:,} finished rows are kept: run it again to go on."
             vars(error)["results"] = rows.shape(batch.values, batch.errors)
             raise
         if batch.errors:

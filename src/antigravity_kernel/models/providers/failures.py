@@ -122,7 +122,7 @@ class Failure:
                 f"Check {service.url_variable} and any proxy on the way."
             )
             passing = status >= 500 or status in (408, 429)
-            return TransientError(message, self.delay) if passing else AccessError(message)
+            return TransientError(message, delay=self.delay) if passing else AccessError(message)
         if status == 401 or self._has(_BAD_KEY):
             return AccessError(
                 f"{host} did not accept the key ({said}). Check {service.key_source}, or give "
@@ -138,7 +138,7 @@ class Failure:
             return RateLimitError(
                 f"{host} is limiting the rate of requests to {model} (HTTP 429). "
                 "Wait a little, or send less at once.",
-                self.delay,
+                delay=self.delay,
             )
         if status in (403, 407) or self._has("FAILED_PRECONDITION"):
             return AccessError(
@@ -153,7 +153,7 @@ class Failure:
                 f"List its models with `%agent models`, or check {service.url_variable}."
             )
         if (status >= 500 or status in (408, 409, 499)) and status != 501 and not unable:
-            return TransientError(f"{host} failed ({said}). Try again shortly.", self.delay)
+            return TransientError(f"{host} failed ({said}). Try again shortly.", delay=self.delay)
         return Refusal(
             f"{host} refused the request ({said}). Change what it names, or {switch}.",
             self.detail,
