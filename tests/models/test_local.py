@@ -77,7 +77,7 @@ def test_a_model_starts_on_demand_streams_and_knows_its_window(use):
         )
         assert "Paris" in reply.text and reply.text == "".join(pieces) and len(pieces) > 1
         assert reply.finish == "STOP" and reply.usage.input > 0 and reply.usage.output > 0
-        assert await model.context_window() == 4096
+        assert (await model.facts()).window == 4096
         assert [name async for name in model.models()] == [model.name]
         cut = await ask(model, STORY, max_output_tokens=3)
         assert cut.finish == "MAX_TOKENS" and cut.text
@@ -88,7 +88,7 @@ def test_a_model_starts_on_demand_streams_and_knows_its_window(use):
 def test_requests_at_once_share_one_server(use):
     async def scenario(model):
         first, second, _ = await asyncio.gather(
-            ask(model, CAPITAL), ask(model, "What is the capital of Italy?"), model.context_window()
+            ask(model, CAPITAL), ask(model, "What is the capital of Italy?"), model.facts()
         )
         assert "Paris" in first.text and "Rome" in second.text
         assert len(servers()) == 1
@@ -130,7 +130,7 @@ def test_the_users_folders_are_neither_written_nor_run(use, tmp_path, monkeypatc
 
 def test_the_server_answers_nobody_without_its_key(use):
     async def scenario(model):
-        await model.context_window()
+        await model.facts()
         [(host, port)] = [c.laddr for c in servers()[0].net_connections()]
         assert host == "127.0.0.1"
         body = json.dumps({"model": "local", "messages": [{"role": "user", "content": "Hi"}]})
@@ -183,7 +183,7 @@ def test_an_interrupt_or_a_timeout_stops_the_engines_work(use):
 
 def test_an_interrupted_load_leaves_nothing_in_the_way(use, tmp_path):
     async def scenario(model):
-        loading = asyncio.create_task(model.context_window())
+        loading = asyncio.create_task(model.facts())
         while not loading.done() and not list(tmp_path.glob("cache/*/*")):
             await asyncio.sleep(0.005)
         loading.cancel()
@@ -212,7 +212,7 @@ import asyncio, pathlib, sys
 from antigravity_kernel.models.local import LocalModel
 async def main():
     model = LocalModel("local:" + sys.argv[1], pathlib.Path(sys.argv[2]), "cpu", None)
-    print(await model.context_window(), flush=True)
+    print((await model.facts()).window, flush=True)
     await asyncio.sleep(100)
 asyncio.run(main())
 """

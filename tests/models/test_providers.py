@@ -375,7 +375,7 @@ def test_a_private_authority_is_trusted_once_named(client, tmp_path, monkeypatch
     with pytest.raises(errors.AccessError, match="SSL_CERT_FILE"):
         client.models()
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(pem))
-    assert client.run(client.provider.context_window()) == 8192
+    assert client.run(client.provider.facts()).window == 8192
     client.run(runner.cleanup())
 
 
@@ -384,7 +384,7 @@ def test_models_are_listed_over_every_page(client, model, wire):
     google = [name for name in model.models if name.startswith("gemini")]
     others = [f"openai:{name}" for name in model.models if name not in google]
     assert client.use(wire).models() == (google if wire in ("gemini", "vertex") else others)
-    window = client.run(client.provider.context_window())
+    window = client.run(client.provider.facts()).window
     assert window == (model.context_window if wire == "gemini" else None)
 
 
@@ -508,7 +508,7 @@ def test_a_cut_context_is_named(client):
 
     with json_server(ollama) as (url, _):
         client.use("chat", "openai:qwen3", OPENAI_BASE_URL=f"{url}/v1")
-        assert client.run(client.provider.context_window()) == 4096
+        assert client.run(client.provider.facts()).window == 4096
         reply = client.say("elephant     " * 3900)
         assert (reply.warning, reply.text, thoughts(reply)) == ("", "ok", "hm")
         assert "OLLAMA_CONTEXT_LENGTH" in client.say("word " * 500).warning

@@ -88,7 +88,6 @@ class Pipeline:
     def __init__(self, services: Services) -> None:
         self.services = services
         self._paces: dict[str, _Pace] = {}
-        self._windows: dict[tuple[str, str], int] = {}
 
     def replay(self, dialogue: Dialogue, listener: Listener) -> Reply | None:
         """The next reply, if a recording has it."""
@@ -139,16 +138,10 @@ class Pipeline:
         if settings.context_window:
             return settings.context_window
         provider = self.services.provider(model, settings)
-        identity = (provider.address, provider.name)
-        if identity not in self._windows:
-            try:
-                known = await provider.context_window()
-            except ModelError:
-                return DEFAULT_WINDOW  # the request itself will say what is wrong
-            if not known and not self._paces.get(provider.name, _Pace()).successes:
-                return DEFAULT_WINDOW  # Ollama tells only once the model is loaded
-            self._windows[identity] = known or DEFAULT_WINDOW
-        return self._windows[identity]
+        try:
+            return (await provider.facts()).window or DEFAULT_WINDOW
+        except ModelError:
+            return DEFAULT_WINDOW  # the request itself will say what is wrong
 
     async def _persist(
         self, provider: Provider, request: Json, settings: Settings, listener: Listener

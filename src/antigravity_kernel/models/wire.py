@@ -59,6 +59,21 @@ class Options:
     service_tier: str = ""
     max_output_tokens: int = 0
     timeout: float = 300.0
+    stop: tuple[str, ...] = ()  # the reply ends before the first of these, and leaves it out
+    temperature: float | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What a service tells of a model. None is what it does not tell."""
+
+    window: int | None = None  # in tokens: the one in force, which may be less than the model's
+    parameters: int | None = None
+    self_hosted: bool = False  # on Ollama, LM Studio, llama.cpp or `local`
+    calls_tools: bool = True  # False if the server says that it refuses a request with tools
+    structured_output: bool = False  # whether `generationConfig.responseJsonSchema` is obeyed
+    provisional: bool = False  # the server could not tell yet, so asking again may give more
 
 
 # Called with each piece of text as it arrives, and whether it is a thought.
@@ -78,5 +93,5 @@ class Provider(Protocol):
     def models(self) -> AsyncIterator[str]:
         """The names that this service offers, as the user would write them."""
 
-    async def context_window(self) -> int | None:
-        """The model's input limit in tokens, where the service tells."""
+    async def facts(self) -> ModelFacts:
+        """Asked of the service once, and then remembered. This may load a self-hosted model."""

@@ -12,7 +12,7 @@ from ...errors import ContextWindowError, ModelError, TransientError
 from ..providers import Http
 from ..providers.media import Media
 from ..providers.openai_chat import OpenAIChat
-from ..wire import Json, OnText, Options, Reply
+from ..wire import Json, ModelFacts, OnText, Options, Reply
 from . import files, process
 
 _TOO_LONG = re.compile(r"maximum number of tokens allowed: (\d+)")
@@ -60,9 +60,9 @@ class LocalModel:
     async def models(self) -> AsyncIterator[str]:
         yield self.name
 
-    async def context_window(self) -> int | None:
+    async def facts(self) -> ModelFacts:
         """Loads the model, which is where the window is decided."""
-        return (self._server or await self._running()).window
+        return ModelFacts((self._server or await self._running()).window, self_hosted=True)
 
     async def close(self) -> None:
         """Stop the server. The next request starts another."""

@@ -1,10 +1,11 @@
 """Gemini models, on the Gemini API or Vertex AI."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from urllib.parse import quote
 
 from ...errors import ModelError
-from ..wire import Json, OnText, Options, Reply, Usage
+from ..wire import Json, ModelFacts, OnText, Options, Reply, Usage
 from .failures import Refusal
 from .google import Endpoint
 from .http import Service
@@ -31,7 +32,7 @@ class Gemini:
         self._refused_thinking: list[Json] = []
         self._refused_signatures: set[str] = set()
         self._media = Media(name, lambda kind: True)
-        self._window: int | None = None
+        self._facts = ModelFacts(structured_output=True, provisional=not endpoint.vertex)
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
         reading = _Reading(on_text)
@@ -70,15 +71,13 @@ class Gemini:
                 return
             token = page["nextPageToken"]
 
-    async def context_window(self) -> int | None:
-        if self._window is None and not self._endpoint.vertex:
-            try:
+    async def facts(self) -> ModelFacts:
+        if self._facts.provisional:
+            with suppress(ModelError):  # the request itself will say what is wrong
                 headers = await self._endpoint.headers()
                 about = await self._service.get(self._endpoint.path(self._model), headers)
-            except ModelError:
-                return None
-            self._window = about.get("inputTokenLimit")
-        return self._window
+                self._facts = ModelFacts(about.get("inputTokenLimit"), structured_output=True)
+        return self._facts
 
     async def _send(self, body: Json, options: Options, reading: "_Reading") -> None:
         headers = await self._endpoint.headers()
@@ -107,6 +106,12 @@ class Gemini:
             config["thinkingConfig"] = thinking
         if options.max_output_tokens:
             config["maxOutputTokens"] = options.max_output_tokens
+        if options.stop:
+            config["stopSequences"] = list(options.stop)
+        if options.temperature is not None:
+            config["temperature"] = options.temperature
+        if options.seed is not None:
+            config["seed"] = options.seed
         if config:
             body["generationConfig"] = config
         if options.service_tier and not self._endpoint.vertex:

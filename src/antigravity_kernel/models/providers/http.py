@@ -118,17 +118,21 @@ class Service:
         self.address = self.origin + parts.path.rstrip("/")
         self.hosted = not is_loopback(parts.hostname or "")
         self._parts = parts
-        self._reached = False
+        self.reached = False
 
     def is_at(self, domain: str) -> bool:
         return f".{self._parts.hostname}".endswith(f".{domain}")
 
     async def get(
-        self, path: str, headers: Mapping[str, str], timeout: float = LOOKUP_SECONDS
+        self,
+        path: str,
+        headers: Mapping[str, str],
+        timeout: float = LOOKUP_SECONDS,
+        body: Json | None = None,
     ) -> Json:
         """One JSON object. `path` follows the address, unless it starts with a slash."""
         found: list[Json] = []
-        await self.stream(path, headers, None, timeout, found.append)
+        await self.stream(path, headers, body, timeout, found.append)
         if not found:
             raise self.unfinished()
         return found[0]
@@ -245,6 +249,7 @@ class Service:
                     timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=limit),
                 )
             async with response:
+                self.reached = True
                 if response.status != 200:
                     said = b""
                     while len(said) < MAX_ERROR_BYTES and (
@@ -253,7 +258,6 @@ class Service:
                         said += more
                     failure = Failure.in_response(response.status, response.headers, said, secrets)
                     raise failure.error(self)
-                self._reached = True
                 async for chunk in response.content.iter_any():
                     yield chunk
         except (aiohttp.ClientError, TimeoutError, OSError) as error:
@@ -284,7 +288,7 @@ class Service:
                 why = "connection refused" if refused else getattr(cause, "strerror", None)
                 step = "Check your network" if self.hosted else "Start the server"
                 # A network that worked a moment ago is worth waiting for.
-                kind = TransientError if self._reached and not refused else AccessError
+                kind = TransientError if self.reached and not refused else AccessError
                 return kind(
                     f"Cannot connect to {where} ({why or 'no answer'}). {step}, or check {check}."
                 )

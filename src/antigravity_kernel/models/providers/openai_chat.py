@@ -45,6 +45,8 @@ class OpenAIChat(OpenAIServer):
             # Ollama reads only the old name, and OpenAI refuses it.
             "max_tokens": None if self._service.is_at("api.openai.com") else limit,
             "max_completion_tokens": limit,
+            "stop": list(options.stop) or None,
+            "seed": options.seed,
             **shared_fields(request, options),
         }
         body = {k: v for k, v in body.items() if v is not None and k not in without}
@@ -55,8 +57,8 @@ class OpenAIChat(OpenAIServer):
         if not (reading.finish or done):
             raise self._service.unfinished()
         reply = reading.whole()
-        if reading.from_ollama and not self._window:
-            self._window = await self._ollama_window()
+        if reading.from_ollama:
+            await self.facts()
         warning = self._cut_warning(messages, reply.usage.input, reading.from_ollama)
         return replace(reply, warning=warning)
 
@@ -69,7 +71,7 @@ class OpenAIChat(OpenAIServer):
             return ""
         # A word, three digits or two characters of an unspaced script take a token or more.
         sent = sum(len(re.findall(r"[\u3040-\u9fff]{2}|\d{1,3}|[^\W\d]+", text)) for text in texts)
-        if read >= sent * 0.8 and not (ollama and sent > (self._window or sent)):
+        if read >= sent * 0.8 and not (ollama and sent > (self._facts.window or sent)):
             return ""
         step = "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768" if ollama else "Raise its window"
         return (

@@ -6,15 +6,14 @@ from dataclasses import replace
 from typing import ClassVar
 
 from ...errors import ModelError
-from ..wire import Json, OnText, Options, Reply, Usage
+from ..wire import Json, ModelFacts, OnText, Options, Reply, Usage
+from .catalogue import Catalogue
 from .failures import Refusal
 from .http import Http, Service
 from .media import Media
 from .openai_turns import declarations, is_text, safe_name
 
 READABLE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
-# Where OpenRouter, vLLM, Groq and llama.cpp state a model's window.
-WINDOW_FIELDS = ("context_length", "max_model_len", "context_window", "n_ctx")
 
 
 class OpenAIServer(ABC):
@@ -26,14 +25,14 @@ class OpenAIServer(ABC):
 
     def __init__(self, name: str, model: str, base_url: str, key: str, http: Http) -> None:
         self.name, self._model = name, model
-        self._ids = (model, f"{model}:latest")
         self._service = Service(http, base_url, name, "OPENAI_API_KEY", "OPENAI_BASE_URL")
         self.address, self.hosted = self._service.address, self._service.hosted
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._media = Media(name, lambda kind: kind in READABLE + self.audio or is_text(kind))
         # By thinking level, since what one level is refused another may not be.
         self._refused: dict[str, frozenset[str]] = {}
-        self._window: int | None = None
+        self._catalogue = Catalogue(self._service, self._headers, model)
+        self._facts = ModelFacts(provisional=True)
 
     @abstractmethod
     async def _ask(
@@ -73,38 +72,17 @@ class OpenAIServer(ABC):
         return replace(reply, warning=warning)
 
     async def models(self) -> AsyncIterator[str]:
-        for model in await self._catalogue():
+        for model in await self._catalogue.entries():
             yield f"openai:{model['id']}"
 
-    async def context_window(self) -> int | None:
-        if self._window is None:
+    async def facts(self) -> ModelFacts:
+        if self._facts.provisional:
             try:
-                found = [m for m in await self._catalogue() if m["id"] in self._ids]
+                self._facts = await self._catalogue.facts()
             except ModelError:
-                return None
-            about = {**(found[0].get("meta") or {}), **found[0]} if found else {}
-            if about.get("owned_by") == "library":
-                return await self._ollama_window()
-            sizes = (about.get(field) for field in WINDOW_FIELDS)
-            self._window = next((size for size in sizes if isinstance(size, int)), 0)
-        return self._window or None
-
-    async def _ollama_window(self) -> int | None:
-        """Ollama tells the window in use only while the model is loaded."""
-        try:
-            loaded = await self._service.get("/api/ps", self._headers, timeout=1)
-        except ModelError:
-            return None
-        sizes = (
-            m.get("context_length")
-            for m in loaded.get("models") or ()
-            if m.get("name") in self._ids
-        )
-        return next(sizes, None)
-
-    async def _catalogue(self) -> list[Json]:
-        listing = await self._service.get("models", self._headers)
-        return [m for m in listing.get("data") or () if isinstance(m, dict) and "id" in m]
+                # A server that is not there yet may start. One that has no list will not get one.
+                self._facts = ModelFacts(provisional=not self._service.reached)
+        return self._facts
 
 
 def shared_fields(request: Json, options: Options) -> Json:
@@ -112,7 +90,7 @@ def shared_fields(request: Json, options: Options) -> Json:
     config = request.get("generationConfig") or {}
     return {
         "stream": True,
-        "temperature": config.get("temperature"),
+        "temperature": config.get("temperature", options.temperature),
         "top_p": config.get("topP"),
         "service_tier": options.service_tier.replace("standard", "default") or None,
     }
