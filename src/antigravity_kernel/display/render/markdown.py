@@ -9,13 +9,14 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
-from . import highlight, maths
+from . import figures, highlight, maths, table_cells
 from .characters import escape, printable
 
 _DEEPEST = 30  # each level of a list counts twice
 _LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # Models write <br> in table cells, where Markdown has no line break.
 _BREAK = re.compile(r"&lt;br ?/?&gt;")
+_RAISED_OR_LOWERED = re.compile(r"&lt;(su[bp])&gt;([^<>&]{1,40})&lt;/\1&gt;")
 
 
 def link(url: str, label: str) -> str:
@@ -32,7 +33,8 @@ def _anchor(url: str) -> str:
 
 class _Renderer(RendererHTML):
     def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return _BREAK.sub("<br>", escape(tokens[idx].content))
+        text = _BREAK.sub("<br>", escape(tokens[idx].content))
+        return _RAISED_OR_LOWERED.sub(r"<\1>\2</\1>", text)
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return _anchor(str(tokens[idx].attrs["href"]))
@@ -52,7 +54,7 @@ class _Renderer(RendererHTML):
     def td_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         # A style in every cell would be several times the size of the table's text.
         right = tokens[idx].attrs.get("style") == "text-align:right"
-        return f"<{tokens[idx].tag}{' class=r' * right}>"
+        return f"<{tokens[idx].tag}{' class=r' if right else ''}>"
 
     def td_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return ""  # optional in HTML
@@ -63,12 +65,25 @@ class _Renderer(RendererHTML):
         return maths.render(tokens[idx].content, tokens[idx].meta["display"])
 
 
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return figures.could_be_address(url) and super().validateLink(url)
+
+
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt(
-        "js-default", {"html": False, "maxNesting": _DEEPEST}, renderer_cls=_Renderer
+    parser = _Parser(
+        "js-default",
+        {"html": False, "breaks": True, "maxNesting": _DEEPEST},
+        renderer_cls=_Renderer,
     )
     parser.inline.ruler.before("escape", "maths", maths.inline_rule)
     parser.block.ruler.before("fence", "maths", maths.block_rule, {"alt": ["paragraph"]})
+    parser.inline.ruler.before("emphasis", "operator", figures.operator_rule)
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.at("blockquote", figures.quote_rule, {"alt": ends})
+    parser.core.ruler.before("block", "hide_pipes", table_cells.hide_pipes)
+    parser.core.ruler.after("block", "show_pipes", table_cells.show_pipes)
+    parser.core.ruler.after("block", "list_numbers", figures.keep_list_numbers)
     return parser
 
 

@@ -70,24 +70,34 @@ def is_safe(tex: str) -> bool:
 
 def render(tex: str, display: bool) -> str:
     """HTML that MathJax will typeset, or the source as code if it must not."""
-    shown = escape_code(tex.strip())
+    # After a number, % is a percentage. LaTeX would drop it, and the rest of its line.
+    shown = re.sub(r"(?<=\d)( ?)%", r"\1\\%", escape_code(tex.strip()))
     # Checked as it will stand in the page: dropping a control character can join two words.
     if not is_safe(shown):
         return f"<code>{shown}</code>"
     return f"<span>\\[{shown}\\]</span>" if display else f"<span>\\({shown}\\)</span>"
 
 
+def inline_at(text: str, start: int, end: int | None = None) -> re.Match[str] | None:
+    """The formula that starts just here. Its last group has the LaTeX."""
+    found = _INLINE.match(text, start, len(text) if end is None else end)
+    if found is None or found.lastgroup is None:
+        return None
+    kind, tex = found.lastgroup, found[found.lastgroup]
+    if kind == "dollars" and _AMOUNT.fullmatch(tex):
+        return None
+    if kind == "bracketed" and not re.search(r"[\\^_=+]", tex):
+        return None  # Markdown's own way to write [1]
+    return found
+
+
 def inline_rule(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] not in "$\\":
         return False
-    found = _INLINE.match(state.src, state.pos, state.posMax)
-    if found is None or found.lastgroup is None:
+    if not (found := inline_at(state.src, state.pos, state.posMax)):
         return False
-    kind, tex = found.lastgroup, found[found.lastgroup]
-    if kind == "dollars" and _AMOUNT.fullmatch(tex):
-        return False
-    if kind == "bracketed" and not re.search(r"[\\^_=+]", tex):
-        return False  # Markdown's own way to write [1]
+    kind = found.lastgroup or ""
+    tex = found[kind]
     if not silent:
         token = state.push("maths", "", 0)
         token.content, token.meta = tex, {"display": kind in ("display", "bracketed")}
