@@ -184,6 +184,12 @@ class Notebook:
             arg=status,
         )
 
+    def wait_until_connected(self):
+        self.page.wait_for_function(
+            """() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel
+                ?.connectionStatus == 'connected'"""
+        )
+
     def command(self, name, **arguments):
         """Start one of the application's commands, without waiting for it."""
         script = "([name, args]) => { window.jupyterapp.commands.execute(name, args) }"

@@ -58,14 +58,14 @@ class Client:
         self._finished = set()
         self._session = os.urandom(8).hex()
 
-    def start(self, code, metadata=None, stdin=True):
+    def start(self, code, metadata=None, stdin=True, **options):
         content = {"code": code, "silent": False, "allow_stdin": stdin, "stop_on_error": False}
-        return self.send(
-            "execute_request", content, {"cellId": "a"} if metadata is None else metadata
-        )
+        if metadata is None:
+            metadata = {"cellId": os.urandom(4).hex()}
+        return self.send("execute_request", content | options, metadata)
 
-    def finish(self, request):
-        self.until(lambda: request in self._finished)
+    def finish(self, request, may_fail=False):
+        self.until(lambda: request in self._finished, may_fail)
 
     def run(self, code, **options):
         self.finish(self.start(code, **options))
@@ -84,11 +84,11 @@ class Client:
         self._channels.shell_channel.send(message)
         return message["header"]["msg_id"]
 
-    def until(self, condition):
+    def until(self, condition, may_fail=False):
         deadline = time.monotonic() + 60
         while not (result := condition()):
             errors = [each["content"] for each in self.messages[-1:] if each["msg_type"] == "error"]
-            assert not errors, "\n".join(errors[0]["traceback"])
+            assert may_fail or not errors, "\n".join(errors[0]["traceback"])
             assert time.monotonic() < deadline, f"gave up on a page that reads: {self.text}"
             try:
                 self._receive(self._channels.get_iopub_msg(timeout=0.02))

@@ -10,9 +10,12 @@ from antigravity_kernel.core.events import *  # noqa: F403
 from antigravity_kernel.core.events import Spent, Text, ToolCall
 from antigravity_kernel.core.host import Approval, Question  # noqa: F401
 from antigravity_kernel.core.turn import Fold, Turn
+from antigravity_kernel.jupyter import requests
+from antigravity_kernel.jupyter.frontend import front_end  # noqa: F401
 from antigravity_kernel.models.wire import Usage
 
 display.warm_up()
+requests.follow(get_ipython().kernel)
 answers = []
 
 
@@ -74,7 +77,10 @@ def slowly(answer, seconds):
 
     now, step = time.monotonic(), seconds * 5 / len(answer)
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: now)})
-    with mock.patch.object(pace, "time", clock), mock.patch(f"{display.__name__}.cell.time", clock):
+    with (
+        mock.patch.object(pace, "time", clock),
+        mock.patch(f"{display.__name__}.cell_view.time", clock),
+    ):
         view = display.view_for(get_ipython())
         for start in range(0, len(answer), 5):
             now += step

@@ -124,13 +124,50 @@ def test_an_interrupt_withdraws_the_question_and_restores_the_kernel(page):
 
 
 def test_a_page_that_went_away_is_not_waited_for(page):
-    patience = "import antigravity_kernel.display.open_question as a; a._RELOAD_PATIENCE = 0.3\n"
+    patience = (
+        "import antigravity_kernel.display.widgets.visibility as v; v._LOADING_SECONDS = 0.3\n"
+    )
     request = page.start(patience + "play(approval())")
     page.find(description="Allow")
     page.go_away()
     page.send("kernel_info_request", {}, session="the page, reloaded")
     page.finish(request)
-    assert page.decisions() == [None] and not page.prompts
+    assert page.decisions() == [] and not page.prompts and "stopped" in page.text
+
+
+@pytest.mark.parametrize("widgets", ["drawn", "refused"])
+@pytest.mark.parametrize(
+    "successor", [{"cellId": "asks"}, {"cellId": "other", "deletedCells": ["asks"]}]
+)
+def test_a_cell_that_is_replaced_drops_its_queue_but_not_its_successors(
+    connect, widgets, successor
+):
+    page = connect(widgets)
+    page.start("ran = []; play(approval()); 1 / 0", {"cellId": "asks"}, stop_on_error=True)
+    page.start("ran.append('queued')")
+    page.until(lambda: page.prompts or "Run this command?" in page.text)
+    page.start("ran.append('successor')", successor)
+    page.finish(page.start("ran.append('after')"), may_fail=True)
+    assert page.value("ran") == ["successor", "after"] and page.decisions() == []
+
+
+def test_a_cell_that_was_cut_and_pasted_is_not_taken_for_deleted(page):
+    page.start("play(approval())", {"cellId": "moved", "deletedCells": ["moved"]})
+    last = page.start("pass", {"cellId": "next", "deletedCells": ["moved"]})
+    page.click("Allow")
+    page.finish(last)
+    assert page.decisions() == [("allow", "", None)]
+
+
+def test_a_cell_that_awaits_can_ask_but_a_task_that_outlives_it_cannot(page):
+    request = page.start("""import asyncio
+async def later(): play(approval())
+await asyncio.create_task(later())
+in_task = list(answers)
+play(approval())""")
+    page.click("Allow")
+    page.finish(request)
+    assert page.value("in_task") == [None] and page.decisions() == [("allow", "", None)]
 
 
 @pytest.mark.parametrize("widgets", ["refused", "ignored"])
@@ -145,17 +182,6 @@ def test_without_widgets_text_streams_and_the_keyboard_answers(connect, widgets)
     page.finish(request)
     assert page.decisions() == [("deny", "keep it", None)]
     assert page.text.index("Two.") < page.text.index("rm x") < page.text.index("Three.")
-
-
-def test_a_kernel_without_the_private_attributes_asks_through_input(page):
-    code = """
-from unittest import mock
-with mock.patch.object(get_ipython().kernel.shell_stream, '_recv_callback', None):
-    play(approval())"""
-    request = page.start(code)
-    page.type_in("y")
-    page.finish(request)
-    assert page.decisions() == [("allow", "", None)] and page.count("comm_open") == 0
 
 
 def test_under_capture_the_prompt_itself_has_the_command(page):
@@ -181,7 +207,7 @@ def test_a_turn_that_outlives_its_cell_leaves_the_kernel_listening(page):
 
 def test_a_card_of_ones_own_gets_its_password_and_click_while_the_cell_runs(page):
     request = page.start("""import threading, ipywidgets, IPython
-from antigravity_kernel.notebook.display.clicks import Clicks
+from antigravity_kernel.jupyter.clicks import Clicks
 key, save, clicked = ipywidgets.Password(), ipywidgets.Button(description='Save'), threading.Event()
 save.on_click(lambda _: clicked.set())
 with Clicks(get_ipython().kernel) as clicks:
@@ -294,7 +320,7 @@ def test_live_turns_leave_nothing_behind(page):
     ids=["lab", "nbclient", "console", "vscode", "colab"],
 )
 def test_front_ends_are_told_apart(page, metadata, stdin, expected):
-    code = "tuple(vars(display.front_end(get_ipython())).values())[:5]"
+    code = "tuple(vars(front_end(get_ipython())).values())[:5]"
     assert page.value(code, metadata=metadata, stdin=stdin) == expected
 
 

@@ -13,7 +13,7 @@ from antigravity_kernel.core.turn import Turn
 from antigravity_kernel.display import keyboard
 from antigravity_kernel.display.render import markdown, markup, maths, plain
 from antigravity_kernel.display.render.characters import reveal
-from antigravity_kernel.display.segment import between
+from antigravity_kernel.display.segments import between
 from antigravity_kernel.values.content import Media
 from display.client import text_of
 
@@ -39,7 +39,7 @@ FRAGMENTS = [
 hostile = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).map("".join)
 
 TAGS = """a b blockquote br code details div em h1 h2 h3 h4 h5 h6 hr i ins li mark ol p pre s samp
-small span strong style summary table tbody td th thead tr tt ul var"""
+small span strong style sub summary sup table tbody td th thead tr tt ul var"""
 
 
 class Inspector(HTMLParser):
@@ -52,7 +52,7 @@ class Inspector(HTMLParser):
         self.in_code |= tag == "code"
         self.in_style |= tag == "style"
         for name, value in attrs:
-            assert name in ("class", "href", "rel", "target", "start", "open")
+            assert name in ("class", "href", "rel", "target", "start", "open", "value")
             assert name != "href" or re.match("https?://|mailto:", value, re.IGNORECASE)
 
     def handle_endtag(self, tag):
@@ -220,3 +220,71 @@ def test_typed_answers_are_options_or_text(monkeypatch):
     monkeypatch.setattr("builtins.input", lambda _: typed.pop(0))
     one, many = Question("?", ("a", "b")), Question("?", ("a", "b"), multiple=True)
     assert keyboard.ask([one, many, one, one, one]) == [["b"], ["a", "b"], ["1 2"], ["3"], []]
+
+
+def cells(source):
+    rows = markdown.render(source).split("<tr>")[1:]
+    return [[text_of(cell).strip() for cell in re.split("<t[dh][^>]*>", row)[1:]] for row in rows]
+
+
+SHOWN = {
+    "$P(A|B)$": "\\(P(A|B)\\)",
+    "$|x| + |y|$": "\\(|x| + |y|\\)",
+    "$P(A | B)$": "\\(P(A | B)\\)",
+    "$\\|w\\|$": "\\(\\|w\\|\\)",
+    "\\(a|b\\)": "\\(a|b\\)",
+    "$$a|b$$": "\\[a|b\\]",
+    "`int | None`": "int | None",
+    "`a \\| b`": "a | b",
+    "a \\| b": "a | b",
+    "$5": "$5",
+    "Cost ($)": "Cost ($)",
+    "311.0": "311.0",
+}
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(list(SHOWN)), min_size=3, max_size=3), min_size=2, max_size=3
+    ),
+    st.sampled_from(["| {} | {} | {} |", "|{}|{}|{}|", "{} | {} | {}", "> | {} | {} | {} |"]),
+)
+def test_every_cell_stays_under_its_heading(rows, layout):
+    lines = [layout.format(*row) for row in (rows[0], ["---", "--:", ":-:"], *rows[1:])]
+    assert cells("\n".join(lines)) == [[SHOWN[cell] for cell in row] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("row", "shown"),
+    [
+        ("| P(A|B) | |r| | 3 |", ["P(A|B)", "|r|", "3"]),
+        ("| $5 | 6$ | 7 |", ["$5", "6$", "7"]),
+        ("| 1 | 2 | 3 | 4 |", ["1", "2", "3 | 4"]),
+        ("| $a|b$ | 2 |", ["\\(a|b\\)", "2", ""]),
+    ],
+)
+def test_an_untidy_row_loses_no_figure(row, shown):
+    assert cells(f"| a | b | c |\n|-|-|-|\n{row}")[1] == shown
+
+
+@pytest.mark.parametrize(
+    ("source", "html"),
+    [
+        ("2*3*4 and a*b*(c)", "2*3*4 and a*b*(c)"),
+        ("2**10 or 3**2", "2**10 or 3**2"),
+        ("**2*3** *n*th **Total**5", "<strong>2*3</strong> <em>n</em>th <strong>Total</strong>5"),
+        (">50% of rows", "<p>&gt;50% of rows"),
+        ("- > 5 years\n- >= 2", "<li>&gt; 5 years</li>\n<li>&gt;= 2</li>"),
+        ("> 3 rows were dropped", "<blockquote>"),
+        ("1. a\n2. b\n2. c\n4. d", '<li>b</li>\n<li value="2">c</li>\n<li value="4">d'),
+        ("1. a\n1. b", "<li>a</li>\n<li>b</li>"),
+        ("[0]: 0.849", "[0]: 0.849"),
+        ("[0.1, 0.2](95%)", "[0.1, 0.2](95%)"),
+        ("$p = 5% + 3$", "p = 5\\% + 3"),
+        ("10<sup>2</sup>", "10<sup>2</sup>"),
+        ("10\n200", "10<br>\n200"),
+        ("```\n|a|\n|-|\n|`b|c`|\n```", "|`b|c`|"),
+    ],
+)
+def test_markup_does_not_change_a_figure(source, html):
+    assert html in markdown.render(source)

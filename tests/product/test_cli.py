@@ -32,7 +32,7 @@ def broken(done):
 def test_the_doctor_passes_a_sound_installation(cli, model):
     done = cli("doctor")
     assert done.returncode == 0, done.stdout
-    assert done.stdout.count("ok  ") == 6 and model.count == 1 and not model.refused
+    assert done.stdout.count("ok  ") == 7 and model.count == 1 and not model.refused
 
 
 def test_the_doctor_says_how_to_mend_each_part(cli, tmp_path):

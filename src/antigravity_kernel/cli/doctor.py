@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from ..core.runtime import Runtime
 from ..errors import AgentError, HarnessError, SetupError
 from ..harness.binary import INSTALL, PATH_VARIABLE, find_binary
 from ..harness.process import Process
+from ..jupyter.compatibility import faults_of_a_new_kernel
 from ..models.connection_check import check_answer
 from ..models.service import is_local
 from ..settings import Settings
@@ -62,6 +64,7 @@ async def _examine() -> bool:
         await check("harness", lambda: _harness(Agent(runtime, Path.cwd(), settings)))
         await check("kernelspec", _kernelspec)
         await check("widgets", _widgets)
+        await check("jupyter", _jupyter)
         if readable and await check("key", key):
             await check("model", model)
         else:
@@ -106,6 +109,16 @@ async def _kernelspec() -> str:
             f"--name {name}`, or `jupyter kernelspec remove {name}`."
         )
     return ", ".join(ours)
+
+
+async def _jupyter() -> str:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("ipykernel", "ipython"))
+    if faults := await asyncio.to_thread(faults_of_a_new_kernel):
+        raise SetupError(
+            f"With {versions}: {' '.join(faults)} Run `pip install --upgrade antigravity-kernel`, "
+            "or install an earlier version of that library."
+        )
+    return f"{versions}; they have all that buttons and output capture rely on"
 
 
 async def _widgets() -> str:

@@ -3,8 +3,9 @@
 import re
 
 from ..core.instructions import rule_files
-from ..display import front_end, show_note, show_table
+from ..display import show_note, show_table
 from ..errors import SetupError
+from ..jupyter.frontend import front_end
 from ..notebook.session import notebook_session
 from ..notebook.setup.choosing import choose_model, forget
 from ..settings import DEFAULT_MODEL, SETTINGS, Settings, declared

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..jupyter.frontend import FrontEnd, front_end
-from ..jupyter.output_channel import MARK, OutputChannel
+from ..jupyter.output_channel import OutputChannel
 from .progress import Progress
 
 if TYPE_CHECKING:
@@ -14,11 +13,7 @@ if TYPE_CHECKING:
     from ..core.view import View
 
 __all__ = [
-    "MARK",
-    "FrontEnd",
-    "OutputChannel",
     "Progress",
-    "front_end",
     "show_note",
     "show_table",
     "show_turns",
@@ -31,17 +26,17 @@ def view_for(shell: Any) -> View:
     """A new view for one turn of the request that is running."""
     channel = OutputChannel(shell, "turn")
     if channel.front.terminal:
-        from .terminal import TerminalView
+        from .terminal_view import TerminalView
 
         return TerminalView(channel)
-    from .cell import CellView
+    from .cell_view import CellView
 
     return CellView(channel)
 
 
 def warm_up() -> None:
     """Import what the first turn needs, most urgent first."""
-    from . import cell  # noqa: F401
+    from . import cell_view  # noqa: F401
     from .render import markdown
 
     markdown.render("*a*")

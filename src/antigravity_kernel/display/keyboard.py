@@ -1,17 +1,50 @@
 """Approvals and questions through `input()`, for where buttons cannot be drawn."""
 
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from ..core.host import Answers, Approval, Decision, Question
-from ..system.interrupts import let_in
+from ..jupyter import requests
+from ..jupyter.clicks import Clicks
+from ..system.interrupts import interrupt_main_thread, let_in
 from .render.characters import one_line, printable
 
 _ATTEMPTS = 5
 
 
+@contextmanager
+def until_the_box_is_gone(kernel: Any) -> Iterator[None]:
+    """Interrupt `input()` once its cell is run again or deleted, or another page runs a cell.
+
+    A reloaded page shows no input box, and the kernel would wait on it for good.
+    """
+    if not (threading.current_thread() is threading.main_thread() and Clicks.possible(kernel)):
+        yield
+        return
+    answered = threading.Event()
+
+    def watch(request: requests.Request) -> None:
+        while not answered.wait(0.1):
+            for each in requests.since(request):
+                if each.replaces(request) or each.is_from_another_page(request):
+                    requests.spare_successors(kernel, request)
+                    return interrupt_main_thread()
+
+    with Clicks(kernel) as clicks:  # without which ipykernel 6 reads no request meanwhile
+        try:
+            threading.Thread(target=watch, args=[clicks.request], daemon=True).start()
+            yield
+        finally:
+            answered.set()
+
+
 def approve(approval: Approval, preface: str = "") -> Decision | None:
     """Only a yes allows. `preface` has the details, if they are not on the screen already."""
-    choices = "y = allow, " + "a = always allow, " * bool(approval.always) + "n [reason] = deny"
+    always = "a = always allow, " if approval.always else ""
+    choices = f"y = allow, {always}n [reason] = deny"
     prompt = f"{preface or one_line(approval.title) + ' '}({choices}): "
     for _ in range(_ATTEMPTS):
         if (typed := _read(prompt)) is None:

@@ -52,10 +52,12 @@ class Progress:
         count = f"{self._done:,} of {self._total:,}" if self._total else f"{self._done:,}"
         line = " · ".join(filter(None, [self._label, count, one_line(self._note)]))
         if channel.front.terminal:
-            channel.write("\r" * (not channel.front.headless) + line.ljust(self._width) + end)
+            start = "" if channel.front.headless else "\r"
+            channel.write(start + line.ljust(self._width) + end)
             self._width = len(line)
             return
-        bar = f'<progress max="{self._total}" value="{self._done}"></progress>&ensp;'
-        html = bar * bool(self._total and not end) + f"<small>{escape(line)}</small>"
+        html = f"<small>{escape(line)}</small>"
+        if self._total and not end:
+            html = f'<progress max="{self._total}" value="{self._done}"></progress>&ensp;{html}'
         bundle: Bundle = {"text/html": html, "text/plain": line}
         self._display_id = channel.show(bundle, self._display_id)

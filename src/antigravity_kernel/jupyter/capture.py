@@ -1,104 +1,266 @@
-"""Listening to what code prints and displays, while it reaches the page as usual."""
+"""The one output capture: it hears what code prints and displays."""
 
 import base64
-import re
+import io
+import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from typing import Any, ClassVar, Self
 
-from ..values.content import Media
-from .output_channel import MARK
+from IPython.core.displaypub import DisplayPublisher
 
-_KEPT_CHARS = 40_000  # at each end
-_KEPT_IMAGES = 50
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# What differs from one run to the next. Left in, it would keep a notebook from replaying.
-_UNSTABLE = re.compile(
-    r" at 0x[0-9A-Fa-f]{6,}|^(CPU times|Wall time): .*\n?|^.* per loop \(mean .*\n?"
-    r"|(?<=ipykernel)_\d+[/\\]\d+\.py|^.*\[\d[\d:]*<[\d:?]+, .*(it/s|s/it).*\n?",
-    re.MULTILINE,
-)
+from ..values.content import Media
+from .child_output import DescriptorOutput, ForkedOutput
+from .output_channel import MARK, WIDGET_VIEW, in_output_widget
+from .output_text import OutputText, steady
+
+__all__ = ["Capture", "before_output", "steady"]
+
+Function = Callable[..., Any]
+_BATCH = 4096  # writes, which are tidied together because that is far cheaper than one by one
 
 
 class Capture:
-    """Captures nest, and only the innermost hears anything."""
+    """Within `with`, output reaches the page as usual. Within `hidden`, it does not.
+
+    Captures nest, and only the innermost hears what goes to the page.
+    """
 
     _active: ClassVar[list["Capture"]] = []
+    _forked: ClassVar[ForkedOutput] = ForkedOutput()
 
-    def __init__(self, shell: Any, everything: bool = False) -> None:
-        """With `everything`, also images, stderr and what other threads print."""
-        self.images: list[Media] = []
+    def __init__(
+        self, shell: Any, everything: bool = False, kept_chars: int = 80_000, kept_images: int = 50
+    ) -> None:
+        """With `everything`, also images, stderr, and what other threads and processes print."""
+        self.images: tuple[Media, ...] = ()
         self._shell, self._everything = shell, everything
-        self._head = self._tail = ""
-        self._dropped = 0
-        self._thread = threading.get_ident()
-        self._patches: list[tuple[object, str, object, object]] = []
+        self._kept_chars, self._kept_images = kept_chars, kept_images
+        self._text = OutputText(kept_chars // 2)
+        self._batch: list[object] = []
+        self._lock = threading.RLock()
+        self._exits = ExitStack()
+        self._descriptors: list[DescriptorOutput] = []
+        self._stand_ins: tuple[_Stream, _Stream, _Publisher] | None = None
 
     def __enter__(self) -> Self:
-        self._active.append(self)
-        self._listen(sys.stdout, "write", self.write)
         if self._everything:
-            self._listen(sys.stderr, "write", self.write)
-        self._listen(self._shell.display_pub, "publish", self._displayed)
-        self._listen(self._shell.displayhook, "write_format_data", self._displayed)
+            if not any(each._everything for each in self._active):
+                self._forked.discard()
+            for name in ("stdout", "stderr"):
+                self._wrap(getattr(sys, name), "write", partial(self._hear_everyone, name))
+        else:
+            self._wrap(sys.stdout, "write", self._hear_this_thread)
+        self._wrap(self._shell.display_pub, "publish", self._hear_displays)
+        self._wrap(self._shell.displayhook, "write_format_data", self._hear_displays)
+        self._active.append(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(ValueError):  # an interrupt may have cut an earlier exit short
-            self._active.remove(self)
-        for owner, name, ours, theirs in self._patches:
-            # IPython patches the streams too, and may already have put back its own original.
-            if vars(owner).get(name) is ours:
-                if theirs is None:
-                    delattr(owner, name)
-                else:
-                    setattr(owner, name, theirs)
-        self._patches.clear()
+        try:
+            while self._descriptors:
+                self._descriptors.pop().catch_up()
+            self._catch_up()
+        finally:
+            with suppress(ValueError):  # an interrupt may have cut an earlier exit short
+                self._active.remove(self)
+            self._exits.close()
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """For code that runs while no cell does, and so has no place on the page."""
+        # They last, because a capture further in may be listening to them.
+        self._stand_ins = self._stand_ins or (_Stream(self), _Stream(self), _Publisher(self))
+        out, err, publisher = self._stand_ins
+        original, self._shell.display_pub = self._shell.display_pub, publisher
+        try:
+            with redirect_stdout(out), redirect_stderr(err):
+                yield
+        finally:
+            self._shell.display_pub = original
 
     @property
     def text(self) -> str:
-        gap = f"\n[… {self._dropped:,} characters left out …]\n" if self._dropped else ""
-        text = _ESCAPES.sub("", self._head + gap + self._tail).replace("\r\n", "\n")
-        lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-        return steady("\n".join(lines)).strip("\n")
+        with self._lock:
+            self._catch_up()
+            return str(self._text)
 
-    def write(self, text: str = "", *_: object, **__: object) -> None:
-        room = _KEPT_CHARS - len(self._head)
-        self._head += text[:room]
-        if len(text) > room:
-            length = len(self._tail) + len(text) - room
-            self._tail = (self._tail + text[max(room, len(text) - _KEPT_CHARS) :])[-_KEPT_CHARS:]
-            self._dropped += length - len(self._tail)
+    def write(self, text: str, source: object = "stdout") -> None:
+        with self._lock:
+            self._catch_up()
+            self._text.add(source, text)
 
-    def _displayed(self, data: Any = None, metadata: Any = None, *_: object, **rest: Any) -> None:
+    def add_display(self, data: Any = None, metadata: Any = None, *_: object, **rest: Any) -> None:
         if MARK in (metadata or {}) or rest.get("update"):
             return
         for kind in ("image/png", "image/jpeg"):
             if self._everything and (image := data.get(kind)):
                 raw = image if isinstance(image, bytes) else base64.b64decode(image)
-                self.images = [*self.images, Media(kind, raw)][-_KEPT_IMAGES:]
+                self.images = (*self.images, Media(kind, raw))[-self._kept_images :]
                 break
-        if "application/vnd.jupyter.widget-view+json" not in data:
-            self.write(f"{data.get('text/markdown') or data.get('text/plain', '')}\n")
+        text = data.get("text/markdown") or data.get("text/plain")
+        if text and WIDGET_VIEW not in data:
+            self.write(f"{text}\n")
 
-    def _listen(self, owner: Any, name: str, listener: Callable[..., None]) -> None:
-        original = getattr(owner, name, None)
+    def clear(self) -> None:
+        self._text, self.images = OutputText(self._kept_chars // 2), ()
 
-        def both(*arguments: Any, **keywords: Any) -> Any:
-            result = original(*arguments, **keywords)  # type: ignore[misc]
-            ours = self._everything or threading.get_ident() == self._thread
-            if ours and self._active and self._active[-1] is self:
+    def _catch_up(self) -> None:
+        if self._forked.in_child:  # where the lock may be held for ever, and nobody reads
+            self._batch.clear()
+            return
+        with self._lock:
+            if batch := self._batch[:]:
+                del self._batch[: len(batch)]
+                try:
+                    text = "".join(batch)  # type: ignore[arg-type]
+                except TypeError:
+                    text = "".join(each for each in batch if isinstance(each, str))
+                self._text.add("stdout", text)
+            if self._everything and self._is_innermost():
+                for source, text in self._forked.take():
+                    self._text.add(source, text)
+
+    def _is_innermost(self) -> bool:
+        return self._active[-1:] == [self]
+
+    def _wrap(self, owner: Any, name: str, wrapping: Callable[[Function], Function]) -> None:
+        self._exits.enter_context(_wrapped(owner, name, wrapping))
+
+    def _hear_this_thread(self, original: Function) -> Function:
+        """Every `print` of every cell comes through here, so it only puts the text aside."""
+        batch, active = self._batch, self._active
+        current_thread, thread = threading.get_ident, threading.get_ident()
+
+        def write(text: str) -> Any:
+            if active and active[-1] is self and current_thread() == thread:
+                batch.append(text)
+                if len(batch) > _BATCH:
+                    self._catch_up()
+            return original(text)
+
+        return write
+
+    def _hear_everyone(self, name: str, original: Function) -> Function:
+        self._descriptors.append(descriptor := DescriptorOutput(name))
+
+        def write(text: str) -> Any:
+            if isinstance(text, str) and self._is_innermost():
+                if self._forked.in_child:
+                    self._forked.leave(name, text)
+                else:
+                    text = descriptor.pass_on(text, partial(self.write, source=name))
+            return original(text)
+
+        return write
+
+    def _hear_displays(self, original: Function) -> Function:
+        thread = threading.get_ident()
+
+        def publish(*arguments: Any, **keywords: Any) -> Any:
+            result = original(*arguments, **keywords)
+            heard = self._everything or threading.get_ident() == thread
+            if heard and self._is_innermost() and not self._forked.in_child:
                 with suppress(Exception):  # odd output is no reason to fail the user's code
-                    listener(*arguments, **keywords)
+                    self.add_display(*arguments, **keywords)
             return result
 
-        with suppress(AttributeError, TypeError):  # a stream that cannot be patched
-            theirs = vars(owner).get(name)
-            setattr(owner, name, both)
-            self._patches.append((owner, name, both, theirs))
+        return publish
+
+    @classmethod
+    def _before_fork(cls) -> None:
+        if any(each._everything for each in cls._active):
+            cls._forked.prepare()
 
 
-def steady(text: str) -> str:
-    return _UNSTABLE.sub("", text)
+@contextmanager
+def before_output(
+    publisher: Any, on_output: Callable[[], None], on_clear: Callable[[], None]
+) -> Iterator[None]:
+    """Call back just before code other than ours adds to the cell's output, or clears it."""
+    listening = True
+
+    def announcing(announce: Callable[..., None], original: Function) -> Function:
+        def wrapper(*arguments: Any, **options: Any) -> Any:
+            # The wrapper can outlive this block, in a forked child or in code that kept it.
+            if listening and not Capture._forked.in_child:
+                announce(*arguments, **options)
+            return original(*arguments, **options)
+
+        return wrapper
+
+    def written(text: object = "") -> None:
+        if text:
+            on_output()
+
+    def published(*_: Any, **options: Any) -> None:
+        if not options.get("update") and MARK not in (options.get("metadata") or {}):
+            on_output()
+
+    def cleared(*_: Any, **__: Any) -> None:
+        if not in_output_widget():
+            on_clear()
+
+    with (
+        _wrapped(sys.stdout, "write", partial(announcing, written)),
+        _wrapped(sys.stderr, "write", partial(announcing, written)),
+        _wrapped(publisher, "publish", partial(announcing, published)),
+        _wrapped(publisher, "clear_output", partial(announcing, cleared)),
+    ):
+        try:
+            yield
+        finally:
+            listening = False
+
+
+@contextmanager
+def _wrapped(owner: Any, name: str, wrapping: Callable[[Function], Function]) -> Iterator[None]:
+    """Shadow a method of one object. An object that does not allow that is left alone."""
+    if not (hasattr(owner, "__dict__") and hasattr(owner, name)):
+        yield
+        return
+    original, shadowed = getattr(owner, name), name in vars(owner)
+    wrapper = wrapping(original)
+    try:
+        vars(owner)[name] = wrapper
+        yield
+    finally:
+        # IPython wraps the streams too, and may already have put back its own original.
+        if vars(owner).get(name) is wrapper:
+            if shadowed:
+                vars(owner)[name] = original
+            else:
+                del vars(owner)[name]
+
+
+class _Stream(io.TextIOBase):
+    def __init__(self, capture: Capture) -> None:
+        self._capture = capture
+
+    def write(self, text: str) -> int:
+        self._capture.write(text, source=self)
+        return len(text)
+
+
+class _Publisher(DisplayPublisher):
+    def __init__(self, capture: Capture) -> None:
+        super().__init__()
+        self._capture = capture
+
+    def publish(self, data: Any, *_: Any, **__: Any) -> None:
+        """A picture stands for itself here, because the user sees what was captured."""
+        shown = {"image/png": data["image/png"]} if "image/png" in data else data
+        self._capture.add_display(shown)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self._capture.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=Capture._before_fork,
+        after_in_child=lambda: setattr(Capture._forked, "in_child", True),
+    )

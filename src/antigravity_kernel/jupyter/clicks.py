@@ -2,7 +2,7 @@
 
 A kernel reads no message until the running cell ends, and under Run All a click stands behind
 every queued cell. So we tap the shell socket, take out the messages for our own widgets, and pass
-on the rest in order. All of ipykernel's private attributes that we rely on are in this module.
+on the rest in order.
 """
 
 import logging
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
+from . import private_names, requests
 from .frontend import inside_request
 
 Message = dict[str, Any]
@@ -37,19 +38,22 @@ class Clicks:
 
     def __init__(self, kernel: Any) -> None:
         self.refused = False  # the page answered that it has no widget extension
-        self.visitors = 0  # grows when another page connects, such as this one reloaded
+        self.request = requests.Request.running(kernel)
         self._kernel = kernel
-        self._request = kernel.get_parent("shell")
+        self._message = kernel.get_parent("shell")
         self._widgets: dict[str, Any] = {}
         self._depth = 0  # of cells that the running cell runs
 
     @staticmethod
     def possible(kernel: Any) -> bool:
-        stream = getattr(kernel, "shell_stream", None)
-        if not (getattr(stream, "_recv_callback", None) and hasattr(kernel, "_publish_status")):
-            return False
-        has_reader = getattr(kernel, "shell_channel_thread", None) is not None
-        return inside_request() and (has_reader or hasattr(stream, "_init_io_state"))
+        """Whether messages can be delivered. Whether widgets can take them is asked apart."""
+        needed = (private_names.SOCKET, private_names.LENDING_THE_SOCKET, private_names.STATUS)
+        return all(each.exists(kernel) for each in needed) and inside_request(kernel)
+
+    @staticmethod
+    def widgets_work() -> bool:
+        """It imports ipywidgets, so ask only when about to draw one."""
+        return private_names.WIDGETS.exists(None)
 
     def __enter__(self) -> Self:
         global _tap
@@ -78,6 +82,9 @@ class Clicks:
     def watch(self, *widgets: Any) -> None:
         self._widgets.update((widget.model_id, widget) for widget in widgets)
 
+    def spare_successors(self, queued: int | None = None) -> None:
+        requests.spare_successors(self._kernel, self.request, queued)
+
     def _cell_started(self, _: object) -> None:
         self._depth += 1
 
@@ -89,9 +96,7 @@ class Clicks:
 
     def _handler(self, header: Message, content: Message) -> Callable[[Message], None] | None:
         """What to do with a message now, or None if it is for the kernel."""
-        kind, own_page = header["msg_type"], header["session"] == self._request["header"]["session"]
-        if kind == "kernel_info_request" and not own_page:
-            self.visitors += 1
+        kind, own_page = header["msg_type"], header["session"] == self.request.client
         if (widget := self._widgets.get(content.get("comm_id", ""))) is None:
             return None
         if kind == "comm_close":
@@ -105,6 +110,7 @@ class _Tap:
     """The one tap on the socket, shared by every open `Clicks`."""
 
     def __init__(self, kernel: Any) -> None:
+        requests.follow(kernel)
         self.users: list[Clicks] = []
         self._kernel, self._stream = kernel, kernel.shell_stream
         self._pass_on = self._stream._recv_callback
@@ -112,7 +118,7 @@ class _Tap:
         self._held: list[Any] = []
         self._removed = threading.Event()
         self._reader: threading.Thread | None = None
-        if getattr(kernel, "shell_channel_thread", None):
+        if not private_names.reads_on_the_cells_thread(kernel):
             self._stream._recv_callback = self._received
             return
         # ipykernel 6 reads the socket on the thread that the cell is using. Lend it to another,
@@ -144,6 +150,7 @@ class _Tap:
         while not self._removed.wait(0.02):
             while socket.poll(0):
                 if not self._took(frames := socket.recv_multipart(copy=False)):
+                    requests.note(self._kernel.session, frames)
                     self._held.append(frames)
 
     def _took(self, frames: list[Any]) -> bool:
@@ -166,7 +173,7 @@ class _Tap:
                 handler(message)
             finally:
                 self._kernel._publish_status("idle", "shell", message)
-                self._kernel._publish_status("busy", "shell", self.users[0]._request)
+                self._kernel._publish_status("busy", "shell", self.users[0]._message)
             return True
 
     def _restorer(self, header: Message, content: Message) -> Callable[[Message], None] | None:

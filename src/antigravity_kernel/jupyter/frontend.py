@@ -1,13 +1,21 @@
 """Who is on the other end of the request that is running."""
 
+import io
 import sys
+import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from IPython.core.interactiveshell import ExecutionResult
+
+from .requests import Request
+
 # Set while a trigger runs code, when the last request says nothing of who is there.
-unattended = ContextVar("unattended", default=False)
+_unattended = ContextVar("unattended", default=False)
 
 
 @dataclass(frozen=True)
@@ -19,33 +27,28 @@ class FrontEnd:
     terminal: bool = False  # it shows text only
     keyboard: bool = False  # `input()` reaches someone
     callback: bool = False  # a widget's callback is running, not a cell
-    client: str = ""  # changes when the page is loaded again
 
 
 def front_end(shell: Any) -> FrontEnd:
-    if unattended.get():
+    if _unattended.get():
         return FrontEnd(headless=True)
     kernel = getattr(shell, "kernel", None)
     if kernel is None:
         typing = sys.stdin is not None and sys.stdin.isatty()
         return FrontEnd(headless=not typing, terminal=True, keyboard=typing)
-    request = kernel.get_parent("shell")
-    header, metadata = request.get("header", {}), request.get("metadata") or {}
-    client = header.get("session", "")
-    if header.get("msg_type", "").startswith("comm_"):
+    message, request = kernel.get_parent("shell"), Request.running(kernel)
+    if message.get("header", {}).get("msg_type", "").startswith("comm_"):
         # There is a live page, even under Voilà, but no cell that could hold an input box.
-        return FrontEnd(callback=True, client=client)
-    # Colab nests its cell id, and VS Code sends a URI that is made anew for each session.
-    cell_id = metadata.get("cellId") or (metadata.get("colab") or {}).get("cell_id")
-    keyboard = bool(request.get("content", {}).get("allow_stdin"))
+        return FrontEnd(callback=True)
+    keyboard = bool(message.get("content", {}).get("allow_stdin"))
     return FrontEnd(
         headless=not keyboard,
-        cell_id=cell_id or None,
-        stable_ids=not str(cell_id).startswith("vscode-"),
-        deleted_cells=tuple(metadata.get("deletedCells") or ()),
-        terminal=keyboard and not cell_id,
-        keyboard=keyboard and inside_request(),
-        client=client,
+        cell_id=request.cell_id,
+        # VS Code sends a URI that is made anew for each session.
+        stable_ids=not str(request.cell_id).startswith("vscode-"),
+        deleted_cells=request.deleted_cells,
+        terminal=keyboard and not request.cell_id,
+        keyboard=keyboard and inside_request(kernel),
     )
 
 
@@ -56,7 +59,32 @@ def is_whole_cell(shell: Any, source: str) -> bool:
     return request.get("code") == source and not request.get("silent")
 
 
-def inside_request() -> bool:
-    """False in a thread or a task of the user's, whose cell may have ended long ago."""
-    frames = traceback.walk_stack(sys._getframe())
-    return any(frame.f_code.co_name == "dispatch_shell" for frame, _ in frames)
+def inside_request(kernel: Any) -> bool:
+    """False in a thread or a task of the user's, whose cell may have ended long ago.
+
+    The kernel's code is known by what it holds, whatever its functions are called: ipykernel has
+    the request in hand. A cell that awaits is a task of its own, where IPython holds its result.
+    """
+    request = kernel.get_parent("shell")
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package in ("ipykernel", "IPython"):
+            for held in frame.f_locals.values():
+                if held is request or (on_main_thread and type(held) is ExecutionResult):
+                    return True
+    return False
+
+
+@contextmanager
+def unattended(kernel: Any) -> Iterator[None]:
+    """For code that no request asked for. Nothing asks the user, and `input()` fails at once."""
+    token, keyboard = _unattended.set(True), sys.stdin
+    # A cell may have kept the kernel's own `input`, which does not read `sys.stdin`.
+    allowed = getattr(kernel, "_allow_stdin", False)
+    sys.stdin, kernel._allow_stdin = io.StringIO(), False
+    try:
+        yield
+    finally:
+        sys.stdin, kernel._allow_stdin = keyboard, allowed
+        _unattended.reset(token)

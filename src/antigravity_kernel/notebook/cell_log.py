@@ -7,6 +7,7 @@ from typing import Any
 
 from ..jupyter.capture import Capture
 from ..jupyter.frontend import front_end, is_whole_cell
+from ..jupyter.output_text import without_timings
 from ..system import interrupts
 
 _KEPT_CELLS = 2000
@@ -29,6 +30,11 @@ class Cell:
 
     @property
     def output(self) -> str:
+        """What is the same in each run, so that replay can depend on it."""
+        return without_timings(self.timed_output)
+
+    @property
+    def timed_output(self) -> str:
         return self.capture.text if self.capture else ""
 
     @property

@@ -63,7 +63,7 @@ def score(line: Line, is_defined: IsDefined) -> int:
     asks = bool(_QUESTION.search(shape))
     if not shape or _is_plainly_code(line, asks):
         return 0
-    points = ENOUGH * _parses_yet_is_prose(line, is_defined)
+    points = ENOUGH if _parses_yet_is_prose(line, is_defined) else 0
     if UNSPACED in shape:
         points += _unspaced_points(line, is_defined)
     gaps = len(_ANY_PAIR.findall(shape))
@@ -91,7 +91,9 @@ def score(line: Line, is_defined: IsDefined) -> int:
     if shape == "ww" and len(words[1]) == 1 and words[1].isascii():
         opens = opens and is_defined(line.tokens[1])
     signs = 2 * min(known + opens, 3) + 3 * asks + _writing_points(line, words)
-    points += joins + gaps // 3 * bool(signs)
+    points += joins
+    if signs:
+        points += gaps // 3
     points += pairs or bool(re.search(r"w[ics@]|[inc@s]w", shape))
     # With no other sign, a few bare words are as likely to be a shell command as a sentence.
     if not signs and UNSPACED not in shape and "w@" not in shape and gaps:

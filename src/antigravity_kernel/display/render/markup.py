@@ -79,7 +79,7 @@ def _image(image: Media) -> str:
 
 def _fold(title: str, body: str, opened: bool) -> str:
     return (
-        f"<details{' open' * opened}><summary>{title}</summary>"
+        f"<details{' open' if opened else ''}><summary>{title}</summary>"
         f'<div class="ag-in">{body}</div></details>'
     )
 

@@ -18,11 +18,15 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
 
 
+def _counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def outcome(call: ToolCall) -> str:
     """A call's state and time. Success goes without saying."""
     state = "" if call.state == "done" else call.state
     steps = sum(isinstance(step, ToolCall) for step in call.steps)
-    count = f"{steps} step{'s' * (steps > 1)}" if steps else ""
+    count = _counted(steps, "step") if steps else ""
     return " · ".join(filter(None, [state, count, duration(call.seconds) if call.seconds else ""]))
 
 
@@ -102,7 +106,7 @@ def size(detail: str) -> str:
     lines = detail.rstrip("\n").count("\n") + 1
     if lines <= 20 and len(detail) <= 1000:
         return ""
-    return f"{lines:,} line{'s' * (lines > 1)}, {len(detail):,} characters"
+    return f"{_counted(lines, 'line')}, {len(detail):,} characters"
 
 
 def approval(request: Approval) -> str:

@@ -1,4 +1,4 @@
-"""Makes the widgets of one page, and closes them all together."""
+"""Widgets that are made, watched for clicks and closed together."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 
 from ...jupyter.clicks import Clicks, widget_id
+from ...jupyter.widget_state import with_classes
 from ..pace import MESSAGE_BYTES
 
 _OPENING_BYTES = 1200
@@ -27,18 +28,12 @@ class WidgetGroup:
                     self._shared[trait.klass] = self._open(trait.klass)
                 state[name] = self._shared[trait.klass]
         self.sent += _OPENING_BYTES + len(str(state.get("value", "")))
-        return self._open(kind, _dom_classes=classes, **state)
+        return self._open(kind, **with_classes(classes), **state)
 
     def button(self, label: str, action: Callable[[], None], *classes: str, **state: Any) -> Any:
         button = self.make(ipywidgets.Button, *classes, description=label, **state)
         button.on_click(lambda _: action())
         return button
-
-    def probe(self, on_drawn: Callable[[], None]) -> Any:
-        """An empty widget that tells when a page has drawn it."""
-        probe = self.make(ipywidgets.HTML, _view_count=0)
-        probe.observe(lambda _: on_drawn(), "_view_count")
-        return probe
 
     def set(self, widget: Any, name: str, value: str | tuple[Any, ...]) -> None:
         if getattr(widget, name) != value:

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import ipywidgets
 
 from ...core.events import Item
-from ...core.host import Approval, Question
+from ...core.host import Approval
+from ...jupyter import requests
 from ...jupyter.clicks import Clicks
-from ...jupyter.output_channel import Bundle
+from ...jupyter.output_channel import Bundle, widget_bundle
+from ..open_question import OpenQuestion
 from ..render import markup, style
 from ..render.characters import escape
 from . import cards
 from .group import Column, WidgetGroup
 from .rows import Rows
+from .visibility import Visibility
 
 _MOST_LEFT_OPEN = 3
 _left_open: list[WidgetGroup] = []
@@ -24,10 +26,10 @@ class LiveTurn:
     def __init__(self, clicks: Clicks, stop: Callable[[], None]) -> None:
         self.group = group = WidgetGroup(clicks)
         self.created = time.monotonic()
-        self.drawn = False  # whether any browser has drawn it
-        self.answered = False  # whether a browser has drawn the last probe
+        self.visibility = Visibility(clicks, group)
+        self.question: OpenQuestion | None = None  # the one whose card is shown
         self._clicks = clicks
-        self._cards: list[WidgetGroup] = []
+        self._card: WidgetGroup | None = None
         self._rows, self._column = Rows(group), Column(group)
         self._slot = group.make(ipywidgets.VBox)
         self._status = group.make(ipywidgets.HTML)
@@ -35,7 +37,7 @@ class LiveTurn:
         bar = [self._status, group.button("Stop", stop, "ag-stop")]
         children = [
             group.make(ipywidgets.HTML, value=style.STATIC + style.LIVE),
-            group.probe(lambda: setattr(self, "drawn", True)),
+            self.visibility.box,
             self._column.box,
             self._slot,
             group.make(ipywidgets.HBox, children=bar),
@@ -43,13 +45,16 @@ class LiveTurn:
         self._root = group.make(ipywidgets.VBox, "ag-live", children=children)
 
     @property
+    def drawn(self) -> bool:
+        return self.visibility.drawn
+
+    @property
     def refused(self) -> bool:
         return self._clicks.refused
 
     @property
     def bundle(self) -> Bundle:
-        view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
-        return {"application/vnd.jupyter.widget-view+json": view}
+        return widget_bundle(self._root)
 
     def draw(self, items: Sequence[Item]) -> None:
         self._column.show(self._rows.draw(items))
@@ -67,33 +72,27 @@ class LiveTurn:
         before, self._seen = self._seen, (self.drawn, self.refused, self.opened())
         return before != self._seen
 
-    def ask(self, request: Approval | list[Question], respond: Callable[[Any], None]) -> None:
+    def ask(self, question: OpenQuestion) -> None:
         self.withdraw()
-        self._cards.append(group := WidgetGroup(self._clicks))
-        if isinstance(request, Approval):
-            children = cards.approval(group, request, respond)
+        self.visibility.expect()
+        self.question, self._card = question, WidgetGroup(self._clicks)
+        if isinstance(question.request, Approval):
+            children = cards.approval(self._card, question.request, question.answer)
         else:
-            children = cards.questions(group, request, respond)
-        self._slot.children = [group.make(ipywidgets.VBox, "ag-card", children=children)]
-        self.probe()
-
-    def probe(self) -> None:
-        """Find out afresh whether anybody can see the question."""
-        self.answered = False
-        # A group of its own, because a page that is still loading knows none of the older widgets.
-        self._cards.append(group := WidgetGroup(self._clicks))
-        probe = group.probe(lambda: setattr(self, "answered", True))
-        self._slot.children = [*self._slot.children, probe]
+            children = cards.questions(self._card, question.request, question.answer)
+        self._slot.children = [self._card.make(ipywidgets.VBox, "ag-card", children=children)]
 
     def withdraw(self) -> None:
         self._slot.children = []
-        while self._cards:
-            self._cards.pop().close()
+        if self._card:
+            self._card.close()
+        self.question = self._card = None
 
     def close(self, static: str = "") -> None:
         """A reloaded page gets no more of a cell's outputs, so widgets stay to show it there."""
         self.withdraw()
-        if static and self._clicks.visitors and self.drawn:
+        self.visibility.close()
+        if static and requests.visitors(self._clicks.request) and self.drawn:
             self._root.children = [self.group.make(ipywidgets.HTMLMath, value=static)]
             _left_open.append(self.group)
             if len(_left_open) > _MOST_LEFT_OPEN:

@@ -8,25 +8,17 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from ...display import OutputChannel
-from ...display.render import style
+from ...display.render import markup, style
 from ...display.render.characters import escape
 from ...display.widgets.group import WidgetGroup
+from ...display.widgets.visibility import GONE, Seen, Visibility
 from ...jupyter.clicks import Clicks
+from ...jupyter.output_channel import OutputChannel, widget_bundle
 from .dialog import HINTS, KEY_PAGE, KINDS, REMEMBER, TITLE, Choice, Kind, Unseen, privacy
 
-_PATIENCE = 6.0  # seconds for a page to draw the card
 # A page reports Enter before it sends the text that Enter ended.
 _AFTER_ENTER = 0.3
 _MASK = "•"
-_STYLE = """<style>
-.ag-live.ag-live .ag-setup :is(.widget-text,.widget-checkbox){width:auto;max-width:36em;
-  margin:6px 0}
-.ag-live.ag-live .ag-setup input[type=password]{border-radius:6px}
-.ag-live.ag-live .ag-setup .ag-tab{background:none;border:1px solid #8886}
-.ag-live.ag-live .ag-setup .ag-tab.ag-on{font-weight:600;background:#8882;
-  border-color:var(--jp-brand-color1,#1976d2)}
-</style>"""
 
 
 class _KeyBox(ipywidgets.Password):
@@ -48,13 +40,13 @@ class Card:
         self._clicks = self._exits.enter_context(Clicks(channel.kernel))
         self._group = group = WidgetGroup(self._clicks)
         self._pressed: queue.SimpleQueue[str] = queue.SimpleQueue()
-        self._drawn = False
+        self._visibility = Visibility(self._clicks, group)
         self.display_id: str | None = None
         self._form: _Form | None = None
         self._body = group.make(ipywidgets.VBox, "ag-card", "ag-setup")
         children = [
-            group.make(ipywidgets.HTML, value=style.STATIC + style.LIVE + _STYLE),
-            group.probe(lambda: setattr(self, "_drawn", True)),
+            group.make(ipywidgets.HTML, value=style.STATIC + style.LIVE + style.SETUP),
+            self._visibility.box,
             self._body,
         ]
         self._root = group.make(ipywidgets.VBox, "ag-live", children=children)
@@ -76,6 +68,7 @@ class Card:
 
     def close(self) -> None:
         with self._exits:
+            self._visibility.close()
             self._group.close()
 
     def _ask(self, widgets: list[Any], yes: str, no: str, *others: str) -> str:
@@ -89,15 +82,17 @@ class Card:
             pressed.get()
         self._body.children = [*widgets, group.make(ipywidgets.HBox, children=buttons)]
         if self.display_id is None:
-            view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
-            self.display_id = self._channel.show({"application/vnd.jupyter.widget-view+json": view})
-        deadline = time.monotonic() + _PATIENCE
-        while self._drawn or not (self._clicks.refused or time.monotonic() > deadline):
+            self.display_id = self._channel.show(widget_bundle(self._root))
+        self._visibility.expect()
+        while (seen := self._visibility.check()) is Seen.YES:
             with suppress(queue.Empty):
                 if (answer := pressed.get(timeout=0.05)) in (yes, no, *others):
                     for button in buttons:
                         button.disabled = True
                     return answer
+        if seen is Seen.GONE:
+            self._channel.show({"text/html": markup.note(GONE), "text/plain": GONE})
+            raise KeyboardInterrupt
         raise Unseen
 
 

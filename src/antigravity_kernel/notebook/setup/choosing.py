@@ -8,8 +8,9 @@ from ...core.agent import Brief
 from ...core.history.journal import START, Entry
 from ...core.prompt import Prompt
 from ...core.stateless import would_replay
-from ...display import Progress, front_end
+from ...display import Progress
 from ...errors import AgentError, SetupError, UsageError
+from ...jupyter.frontend import front_end
 from ...models import keys
 from ...models.connection_check import check_answer, offered
 from ...models.service import is_gemini, is_local

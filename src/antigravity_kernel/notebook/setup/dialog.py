@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from ...core.runtime import what_leaves
-from ...display import OutputChannel
+from ...display.keyboard import until_the_box_is_gone
 from ...display.render import markup
 from ...display.render.characters import printable
 from ...jupyter.clicks import Clicks
+from ...jupyter.output_channel import OutputChannel
 
 if TYPE_CHECKING:
     from .card import Card
@@ -61,7 +62,7 @@ class Dialog:
     def __init__(self, shell: Any) -> None:
         self._channel = channel = OutputChannel(shell, "setup")
         self._clickable = not (channel.front.terminal or channel.captured) and (
-            channel.can_update and Clicks.possible(channel.kernel)
+            channel.can_update and Clicks.possible(channel.kernel) and Clicks.widgets_work()
         )
         self._card: Card | None = None
 
@@ -72,7 +73,8 @@ class Dialog:
         except Unseen:
             self._give_up_card()
         try:
-            return _typed_choice(gemini, problem)
+            with until_the_box_is_gone(self._channel.kernel):
+                return _typed_choice(gemini, problem)
         except (EOFError, NotImplementedError):  # the latter: a front end that has no input box
             return None
 
@@ -82,7 +84,8 @@ class Dialog:
         except Unseen:
             self._give_up_card()
         try:
-            return _yes(f"{question} {detail}")
+            with until_the_box_is_gone(self._channel.kernel):
+                return _yes(f"{question} {detail}")
         except (EOFError, NotImplementedError):
             return False
 

@@ -25,7 +25,7 @@ _LONGEST_RESENT = 3_000
 
 def between(items: Sequence[Item], start: Position, end: Position | None) -> list[Item]:
     last, offset = end or (len(items), 0)
-    part = list(items[start[0] : last + bool(offset)])
+    part = list(items[start[0] : last + 1 if offset else last])
     if part and offset and isinstance(part[-1], Text):
         part[-1] = Text(part[-1].text[:offset])
     if part and start[1] and isinstance(part[0], Text):
@@ -43,7 +43,7 @@ class Segment:
     def __init__(self, channel: OutputChannel, start: Position, rolled_over: bool = False) -> None:
         self.start = start
         self.rolled_over = rolled_over  # it follows straight on from the segment before
-        self.page: LiveTurn | None = None
+        self.live: LiveTurn | None = None
         self.html = ""  # as last sent
         self._channel = channel
         self._display_id: str | None = None
@@ -57,33 +57,33 @@ class Segment:
     @property
     def streams_html(self) -> bool:
         """Whether the reader may be looking at the HTML, for want of widgets."""
-        page = self.page
-        if page is None:
+        live = self.live
+        if live is None:
             return True
-        late = page.refused or time.monotonic() - page.created > _TIME_TO_DRAW
-        return late and not page.drawn and self._channel.can_update
+        late = live.refused or time.monotonic() - live.created > _TIME_TO_DRAW
+        return late and not live.drawn and self._channel.can_update
 
-    def go_live(self, page: LiveTurn, items: Sequence[Item], status: str) -> None:
-        self.page = page
-        page.draw(items)
-        page.say(status)
+    def go_live(self, live: LiveTurn, items: Sequence[Item], status: str) -> None:
+        self.live = live
+        live.draw(items)
+        live.say(status)
         self._stream(items, status)
 
     def draw(self, items: Sequence[Item], status: str) -> int:
         """Show the work in progress. Returns roughly the bytes that it took."""
-        if self.page and not self.streams_html:
-            before = self.page.group.sent
-            self.page.draw(items)
-            self.page.say(status)
-            return self.page.group.sent - before
+        if self.live and not self.streams_html:
+            before = self.live.group.sent
+            self.live.draw(items)
+            self.live.say(status)
+            return self.live.group.sent - before
         return self._stream(items, status) if self._channel.can_update else 0
 
     def settle(self, items: Sequence[Item], footer: str = "") -> int:
         """Put static output in the place of the widgets, and close them."""
-        page, self.page = self.page, None
+        live, self.live = self.live, None
         try:
-            if page:
-                self._opened = page.opened()
+            if live:
+                self._opened = live.opened()
             if self._shown == (items, footer):
                 return 0
             text = "\n".join(filter(None, [plain.items(items), footer]))
@@ -91,13 +91,13 @@ class Segment:
             self._shown = (items, footer)
             return sent + len(text)
         finally:
-            if page:
-                page.close(self.html if self._channel.can_update else "")
+            if live:
+                live.close(self.html if self._channel.can_update else "")
 
     def _stream(self, items: Sequence[Item], status: str) -> int:
         # A page shows the widgets if it can, and otherwise the HTML beside them.
         self._shown = None
-        widgets = self.page.bundle if self.page else {}
+        widgets = self.live.bundle if self.live else {}
         return self._send(items, status, {**widgets, "text/plain": status})
 
     def _send(self, items: Sequence[Item], last_line: str, bundle: Bundle) -> int:
@@ -163,4 +163,4 @@ class Segments:
                 start = (start[0], start[1] + cut)
         if start > old.start:
             self._all.append(new := Segment(self._channel, start, rolled_over=True))
-            new.page, old.page = old.page, None
+            new.live, old.live = old.live, None

@@ -7,16 +7,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from ..core.events import Event, Nested, Retracted, Spent, Text, Thought, Waiting
+from ..core.events import Event, Nested, Retracted, Spent, Text, Thought, ToolCall, Waiting
 from ..core.host import Answers, Approval, Decision, Question
 from ..core.turn import Fold, Turn
 from ..core.view import View
+from ..jupyter import requests
+from ..jupyter.capture import before_output
 from ..jupyter.clicks import Clicks
 from ..jupyter.output_channel import OutputChannel
-from .open_question import Asking
+from .open_question import OpenQuestion
 from .pace import Pace
-from .render import plain
-from .segment import Segments
+from .render import markup, plain
+from .segments import Segments
 
 # The second half of a double click must not land on the next question's button.
 _DOUBLE_CLICK = 0.5
@@ -32,9 +34,9 @@ class CellView(View):
         self._fold, self._pace = Fold(), Pace()
         self._segments = Segments(channel)
         self._clicks: Clicks | None = None
-        self._asking: Asking | None = None
+        self._question: OpenQuestion | None = None
         self._waiting: tuple[str, float] | None = None
-        self._status = ""
+        self._status = self._last_words = ""
         self._last_answer = 0.0
         self._stopping = self._closed = self._printed = self._cleared = False
         self._exits = ExitStack()
@@ -63,15 +65,16 @@ class CellView(View):
                     self._pace.changed()
 
     def tick(self) -> None:
-        if self._asking:
-            self._attend(self._asking)
+        self._stop_if_replaced()
+        if self._question:
+            self._attend(self._question)
         self._paint()
 
     def approve(self, approval: Approval, respond: Callable[[Decision | None], None]) -> None:
-        self._begin(Asking(self._channel, approval, respond))
+        self._begin(OpenQuestion(approval, respond))
 
     def ask(self, questions: list[Question], respond: Callable[[Answers | None], None]) -> None:
-        self._begin(Asking(self._channel, questions, respond))
+        self._begin(OpenQuestion(questions, respond))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -87,7 +90,7 @@ class CellView(View):
                 # The context tells the kernel which cell the thread's output belongs to.
                 run = contextvars.copy_context().run
                 threading.Thread(target=run, args=[keep_painting], daemon=True).start()
-            with self._channel.watching(self._before_output, self._before_clear):
+            with before_output(self._channel.publisher, self._before_output, self._before_clear):
                 yield
         finally:
             finished.set()
@@ -99,52 +102,70 @@ class CellView(View):
     def close(self, turn: Turn) -> None:
         with self._exits, self._lock:
             self._closed = True
-            if self._asking:
-                self._asking.withdraw()
+            if self._question:
+                self._question.withdraw()
             # The error follows, and says it all.
             footer = "" if turn.status == "failed" and not turn.items else plain.footer(turn)
             self._segments.settle_earlier(turn.items)
             self._segments.last.settle(self._segments.current(turn.items), footer)
+            if words := self._last_words:  # in a new output, since ours may have been cleared
+                self._channel.show({"text/html": markup.note(words), "text/plain": words})
 
-    def _begin(self, asking: Asking) -> None:
+    def _begin(self, question: OpenQuestion) -> None:
         if self._channel.front.headless:
-            asking.answer(None)
+            question.answer(None)
         else:
             self._put_card_away()
-            self._asking = asking
+            self._question = question
             self.tick()
 
-    def _attend(self, asking: Asking) -> None:
-        if asking.closed_at is not None or self._stopping:
+    def _attend(self, question: OpenQuestion) -> None:
+        if question.closed_at is not None or self._stopping:
             self._put_card_away()
             return
         if time.monotonic() < self._last_answer + _DOUBLE_CLICK:
             return
         with self._lock:
-            if self._segments.last.page is None or self._status != _ASKING:
+            if self._segments.last.live is None or self._status != _ASKING:
                 self._paint(at_once=True)
-            page, clicks = self._segments.last.page, self._clicks
-            if page and clicks and asking.offer(page, clicks):
-                return
-            self._asking = None
-            if page:
-                page.withdraw()
-            # A reloaded page would not show the input box either.
-            if not self._channel.front.keyboard or (clicks and clicks.visitors):
-                asking.answer(None)
+            if live := self._segments.last.live:
+                from .widgets.visibility import GONE, Seen
+
+                if live.question is not question:
+                    live.ask(question)
+                if (seen := live.visibility.check()) is Seen.YES:
+                    return
+                if seen is Seen.GONE:
+                    self._last_words = GONE
+                    self._on_stop()
+                    return
+                live.withdraw()
+            self._question = None
+            if not self._channel.front.keyboard:
+                question.answer(None)
                 return
             self._go_on_below()
-        if asking.closed_at is None:
-            asking.type_in()
+        if question.closed_at is None:
+            question.type_in(self._channel)
+
+    def _stop_if_replaced(self) -> None:
+        """Nobody will read the rest of a turn whose cell was run again. A running call may end."""
+        if self._stopping or not (self._clicks and requests.is_replaced(self._clicks.request)):
+            return
+        with self._lock:
+            items = self._fold.items()
+        if not any(isinstance(item, ToolCall) and item.state == "running" for item in items):
+            self._clicks.spare_successors()
+            self._on_stop()
 
     def _put_card_away(self) -> None:
-        asking, self._asking = self._asking, None
-        if asking:
-            asking.withdraw()
-            self._last_answer = asking.closed_at or 0.0
+        question, self._question = self._question, None
+        if question:
+            question.withdraw()
+            self._last_answer = question.closed_at or 0.0
             with self._lock:
-                if page := self._segments.last.page:
-                    page.withdraw()
+                if live := self._segments.last.live:
+                    live.withdraw()
 
     def _paint(self, at_once: bool = False) -> None:
         with self._lock:
@@ -152,19 +173,20 @@ class CellView(View):
                 return
             now, segment = time.monotonic(), self._segments.last
             status = self._describe(now)
-            if status != self._status or (segment.page and segment.page.needs_drawing()):
+            if status != self._status or (segment.live and segment.live.needs_drawing()):
                 self._status = status
                 self._pace.changed()
             if not (at_once or self._pace.due(now)):
                 return
             items = self._fold.items()
-            if segment.page is None and (clicks := self._listen()) and not clicks.refused:
+            clicks = None if segment.live else self._listen()
+            if clicks and not clicks.refused and Clicks.widgets_work():
                 from .widgets.live_turn import LiveTurn
 
-                page = LiveTurn(clicks, self._on_stop)
-                self._exits.callback(page.close)
+                live = LiveTurn(clicks, self._on_stop)
+                self._exits.callback(live.close)
                 sent = self._segments.settle_earlier(items)
-                segment.go_live(page, self._segments.current(items), status)
+                segment.go_live(live, self._segments.current(items), status)
             else:
                 sent = self._segments.draw(items, status)
             self._pace.drew(now, sent)
@@ -172,7 +194,7 @@ class CellView(View):
     def _describe(self, now: float) -> str:
         if self._stopping:
             return "Stopping"
-        if self._asking:
+        if self._question:
             return _ASKING
         if self._waiting:
             return plain.countdown(self._waiting[0], math.ceil(self._waiting[1] - now))
@@ -186,8 +208,8 @@ class CellView(View):
     def _on_stop(self) -> None:
         if not (self._stopping or self._closed):
             self._stopping = True
-            if asking := self._asking:
-                asking.withdraw()
+            if question := self._question:
+                question.withdraw()
             self._stop()
 
     def _before_output(self) -> None:

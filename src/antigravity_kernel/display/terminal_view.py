@@ -91,9 +91,10 @@ class TerminalView(View):
 
     def _line(self, line: str) -> None:
         if line and line != self._last_line:
-            self._add("\n" * self._line_is_open + line + "\n")
+            self._add(f"\n{line}\n" if self._line_is_open else f"{line}\n")
             self._last_line = line
 
     def _end_line(self) -> None:
-        self._add("\n" * self._line_is_open)
+        if self._line_is_open:
+            self._add("\n")
         self.tick()
