@@ -138,3 +138,51 @@ def test_secrets_reach_neither_the_model_nor_the_store(start, model, folder, tmp
     )
     assert [each for each in (*secrets, model.key, "'q7'") if each in everything] == []
     assert "region" in model.requests[0].prompt
+
+
+def test_text_that_was_never_on_the_page_is_not_sent_unasked(start, model, folder, tmp_path):
+    files = {"key.txt": "plainkey", "keys.txt": "firstkey otherkey", "note.txt": "dear diary"}
+    files["users.csv"] = "user,password,api_key\nada,dragon,abc-123-def\nbob,hunter2,ghi-456-jkl\n"
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    nb = start(python=True)
+    nb.run("from getpass import getpass")  # which binds the kernel's method before we are loaded
+    nb.run("%load_ext antigravity_kernel\n%agent policy allow-all")
+    nb.run(
+        """
+        import base64, pandas as pd
+        word = getpass()
+        pair = ("ada", word)
+        header = base64.b64encode(f"ada:{word}".encode())
+        census_key, note = open("key.txt").read(), open("note.txt").read()
+        api_keys = open("keys.txt").read().split()
+        towns = {"capital": "Oslo", note: 1}
+        dsn = "host=db password=correcthorse"
+        def login(user, secret): ...
+        login("ada", "opensesame")
+        users = pd.read_csv("users.csv")
+        users
+        """,
+        answers=["swordfish"],
+    )
+    nb.run("print(pair, header)")
+    nb.run("%%agent\nWhat is two and two?")
+    told = model.requests[-1].prompt
+    assert "note: str, length 10" in told and "{'capital': 'Oslo', <str, length 10>: 1}" in told
+    assert "bob" in told
+    model.script(
+        [
+            Call("describe_variable", name="users"),
+            Call("describe_variable", name="pair"),
+            Call("run_python", code="print(users, word.upper(), dsn.split('=')); users"),
+            Call("view_file", AbsolutePath="users.csv"),
+        ],
+        "Seen.",
+    )
+    nb.run("%%agent\nLook at @users and @word and @users.csv")
+    nb.run("%agent save\n%agent export")
+    stored = [*(tmp_path / "home/data/antigravity").rglob("*.*"), folder / "recordings.json"]
+    everything = "".join(r.text for r in model.requests) + str([f.read_bytes() for f in stored])
+    hidden = "swordfish SWORDFISH YWRhOnN3b3JkZmlzaA plainkey firstkey diary correcthorse"
+    hidden += " opensesame dragon hunter2 abc-123-def"
+    assert [each for each in hidden.split() if each in everything] == []

@@ -1,14 +1,19 @@
 import json
 import re
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from urllib.parse import quote_plus
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.values.content import shorten
-from antigravity_kernel.values.secrets.redaction import Secrets, is_secret_name
+from antigravity_kernel.values.secret_names import is_secret_name
+from antigravity_kernel.values.secrets import typed
+from antigravity_kernel.values.secrets.placeholders import PLACEHOLDER, split_unfinished
+from antigravity_kernel.values.secrets.redaction import Secrets
 
 # Made up, and built from pieces so that no scanner takes this file for a leak.
 RANDOM = "q7Xp2LmZ9vB4nR8sT1wY6cK3dF5gH0jA"
@@ -105,9 +110,48 @@ def test_ordinary_data_is_left_alone():
     assert knowing(**data).redact(text) == text
 
 
-def test_a_password_that_is_a_word_is_not_cut_out_of_longer_words():
-    secrets = knowing(password="postgres")
-    assert secrets.redact("postgresql takes postgres") == "postgresql takes [secret:password]"
+@pytest.mark.parametrize("word", ["postgres", "sunshine", "2024"])
+def test_an_ordinary_word_is_hidden_only_where_it_stands_as_the_secret(word):
+    secrets = knowing(db_password=word, settings={"password": word, "host": "db"})
+    secrets.learn_code("pair = ('ada', db_password)\nrows = fetch(db_password)")
+    data = [f"Use {word}.", word, f"df[df.engine == '{word}']", f"id,{word}\n1,2", {word: word}]
+    assert secrets.redact_json(data) == data
+    for code in ("df", "rows", f"db_password = '{word}'\ndf", "connect('db', db_password).all()"):
+        assert secrets.redact(f"0  {word}", code) == f"0  {word}"
+    for code in ("db_password", "print(pair)", "settings.values()", "settings['password']"):
+        assert secrets.redact(f"{word} {word}ql", code).endswith(f"] {word}ql")
+    for text in ("db://u:{}@h", "host=db password={}", "the password is {}.", "login('a', '{}')"):
+        assert word not in secrets.redact(text.format(word))
+    assert word not in secrets.screen("db_password", word)
+
+
+def test_secrets_are_learnt_from_lists_pairs_nested_settings_and_connection_strings():
+    secrets = knowing(
+        api_keys=["first-one", "second-one"],
+        auth=("ada", "hunter2"),
+        config={"services": [{"db": {"password": "deep-down"}}]},
+        census_key=RANDOM + "\n",
+        dsn="host=db password=correcthorse",
+        input_tokens=["international", "business"],
+    )
+    text = f"first-one second-one hunter2 deep-down {RANDOM} correcthorse"
+    assert not PLACEHOLDER.sub("", secrets.redact(text)).strip()
+    assert secrets.redact("ada international") == "ada international"
+
+
+@pytest.mark.parametrize("answer", ["swordfish", "p@ss w0rd!"])
+def test_what_was_typed_at_a_password_prompt_is_hidden_in_what_is_built_from_it(
+    answer, monkeypatch
+):
+    monkeypatch.setattr(typed, "answers", [answer])
+    secrets = Secrets()
+    built = [f"a/{answer}/b", answer.upper(), quote_plus(answer), answer.encode().hex()]
+    built += [b64encode(f"{user}:{answer}".encode()).decode() for user in ("a", "ab", "abc")]
+    for text in built:
+        assert "[secret:" in secrets.redact(text)
+        assert secrets.restore(secrets.redact(text)) == text
+    assert secrets.holds_typed("x", {"pair": ("ada", f"{answer}!")})
+    assert not secrets.holds_typed("x", ["ada"])
 
 
 def test_a_secret_is_hidden_in_its_escaped_forms():
@@ -141,6 +185,30 @@ def test_a_secret_is_hidden_in_its_escaped_forms():
         (f"AWS_SESSION_TOKEN={RANDOM * 40}\nA=1", RANDOM * 40),
         ("PGPASSWORD=swordfish psql -h db", "swordfish"),
         ("mysql --password=swordfish -u ada", "swordfish"),
+        ('connect("host=db password=correcthorse")', "correcthorse"),
+        ('dsn = "password=correct_horse dbname=x"', "correct_horse"),
+        ("host=db user=ada password=a.b port=1", "a.b"),
+        ('smtp.login("ada@x.test", "swordfish")', "swordfish"),
+        ("login(user,\n      'swordfish')", "swordfish"),
+        ('login("abc-123-def")', "abc-123-def"),
+        ('login("mail.x.test", "ada", "swordfish")', "swordfish"),
+        ('HTTPBasicAuth("ada", "swordfish")', "swordfish"),
+        ('get(url, auth=("ada", "swordfish"))', "swordfish"),
+        ('keyring.set_password("db", "ada", "swordfish")', "swordfish"),
+        ('MySQLdb.connect("db", "ada", "swordfish", "sales")', "swordfish"),
+        ('oracledb.connect("scott/tiger@db")', "tiger"),
+        ('os.getenv("DB_PASSWORD", "swordfish")', "swordfish"),
+        ('reader.option("password", "swordfish")', "swordfish"),
+        ('api_keys = ["abc-123-def"]', "abc-123-def"),
+        (f'census_key = "{RANDOM}"', RANDOM),
+        (f"https://x.test/data?get=NAME&key={RANDOM}", RANDOM),
+        ("!curl -s -u ada:swordfish x.test", "swordfish"),
+        ("!mysql -u ada -pswordfish", "swordfish"),
+        ("%env DB_PASSWORD swordfish", "swordfish"),
+        ("CREATE USER ada WITH PASSWORD 'swordfish';", "swordfish"),
+        ("The wifi password is hunter2.", "hunter2"),
+        ("Password: swordfish", "swordfish"),
+        (f"Your API key: {RANDOM}", RANDOM),
         (f"Authorization: Bearer {RANDOM}", RANDOM),
         (f"use AIza{RANDOM}abc.", f"AIza{RANDOM}abc"),
         (f"'a\\nghp_{RANDOM}abcd'", f"ghp_{RANDOM}abcd"),
@@ -173,6 +241,16 @@ def test_secrets_are_found_by_shape_and_place(text, secret):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         '{"key": "3f786850e387550fdab836ed7e6dc881", "pass": "second"}',
         "Name: password, dtype: object\npassword: pandas.Series, 3 rows",
+        "Boarding pass: B12\nTop secret: new plans\nBOARDING PASS: B12X45Z9",
+        "Top secret: plans2025\nSecret: tomatoes\nTOP SECRET: 'new plans'\nBus pass: 2024-A1B2",
+        '{"Boarding pass": "B12", "Top secret": "new plans", "order_key": "a1b2c3d4e5f6a7b8"}',
+        "My secret is patience. The password is required. Forgot password: 3 times",
+        'getpass("Password for db: "); keyring.get_password("db", "ada"); ftp.login("anonymous")',
+        "def login(user, password): ...\nlogin(user, password)\nconnect(a, b, c)",
+        "connect(\n    host=host,\n    password=word,\n)\nf(a, password, b)\ng(c, d, e)",
+        'df.agg({"password": ["count", "nunique"]}); tokens = ["international", "trade"]',
+        "sl,sw,pl,pw\n5.1,3.5,1.4,0.2\n\nname,pass,PWD,token\nAda,second,yes,international",
+        "user        str\npassword    str\ndtype: object\npassword    15000\ndtype: int64",
     ],
 )
 def test_code_and_prose_are_left_alone(text):
@@ -195,8 +273,8 @@ def test_a_cut_private_key_is_hidden():
 
 
 def test_a_guessable_password_leaves_no_trace_in_its_placeholder():
-    assert knowing(password="hunter2").redact("hunter2") == knowing(password="letmein").redact(
-        "letmein"
+    assert knowing(password="hunter2").redact("hunter2") == knowing(password="letmein1").redact(
+        "letmein1"
     )
 
 
@@ -252,6 +330,7 @@ def test_threads_share_one_set_of_secrets():
 
 PIECES = ["password", "API_KEY", "=", ": ", '"', "'", "\n", "\\", "://", "@", ":", "…", " "]
 PIECES += ["hunter2", RANDOM, RANDOM[:9], RANDOM[-9:], "sk-", PEM, "[secret:", "]", "a1b2c3d4"]
+PIECES += [",", "|", "   ", "login(", "(", ")", "[", "host=db ", "Name: password, dtype: ", "\r"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
@@ -262,3 +341,14 @@ def test_redaction_is_complete_idempotent_and_reversible(text):
     assert "hunter2" not in redacted
     assert secrets.redact(redacted) == redacted
     assert secrets.restore(redacted) == text
+
+
+@given(st.lists(st.integers(0, 60), max_size=8).map(sorted))
+def test_streamed_text_is_restored_wherever_it_is_split(cuts):
+    secrets = knowing(password="hunter2")
+    text = secrets.redact("a[0] is hunter2, [see] hunter2 [")
+    restored = waiting = ""
+    for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+        ready, waiting = split_unfinished(waiting + text[start:end])
+        restored += secrets.restore(ready)
+    assert restored + waiting == "a[0] is hunter2, [see] hunter2 ["

@@ -24,7 +24,7 @@ from sklearn.preprocessing import StandardScaler
 
 from antigravity_kernel.errors import UsageError
 from antigravity_kernel.values.attachments import attach
-from antigravity_kernel.values.describe import previews
+from antigravity_kernel.values.describe import column_facts, previews
 from antigravity_kernel.values.describe.summaries import (
     brief,
     describe,
@@ -68,11 +68,82 @@ def test_a_frame_is_profiled_exactly(make):
 
 
 @pytest.mark.parametrize("make", FRAMES)
-def test_a_large_frame_says_that_its_figures_are_from_a_sample(make):
-    text = describe(make({"n": np.arange(200_000), "day": ["mon", "tue"] * 100_000}))
-    assert "sample of 2,000 rows" in text
-    assert "max 199999" in text
-    assert "2 distinct" in text
+def test_a_large_frame_has_exact_figures(make):
+    numbers, days = np.ones(200_000), ["mon", "tue"] * 100_000
+    numbers[77_777], numbers[1:101], days[55_555] = -9e6, np.nan, "sun"
+    text = describe(make({"n": numbers, "day": days}))
+    assert "100 missing, min -9000000, max 1," in text
+    assert "3 distinct, top 'mon' (100,000), 'tue' (99,999), 'sun' (1)" in text
+    assert "sample" not in text
+
+
+@pytest.mark.parametrize("make", FRAMES)
+def test_figures_from_a_sample_say_so_where_they_stand(make, monkeypatch):
+    monkeypatch.setattr(column_facts, "_SCANNING_UNITS", 25_000)
+    monkeypatch.setattr(column_facts, "_COUNTING_UNITS", 0)
+    ids = [None, *map(str, range(9_999))]
+    text = describe(make({"id": ids, "a": np.arange(10_000), "b": np.arange(10_000)}))
+    id, exact, sampled = (line for line in text.splitlines() if line.startswith("  "))
+    assert "): 1 missing, in a sample of 2,000 rows, so not exact: 1,999 distinct" in id
+    assert exact.endswith("): min 0, max 9999, mean 4999.5")
+    assert "): in a sample of 2,000 rows, so not exact: min" in sampled
+
+
+NAN = float("nan")
+DAYS = [datetime.date(2024, 1, 2), None, datetime.date(2023, 5, 6)]
+
+
+@pytest.mark.parametrize(
+    ("column", "figures"),
+    [
+        (pd.Series([1.7e9 + 1, 1.7e9 + 4]), "min 1700000001, max 1700000004, mean 1700000002.5"),
+        (pd.Series([52.5200011, 52.5200019]), "min 52.5200011, max 52.5200019, mean 52.5200015"),
+        (pd.Series([2**62 + 1, 2**62 + 3]), "min 4611686018427387905, max 4611686018427387907"),
+        (pd.Series([0.1, 0.3], dtype="float32"), "min 0.1, max 0.3, mean 0.2"),
+        (pd.Series([1234567.89, 1e-9]), "min 1e-09, max 1234567.89"),
+        (pd.Series([0, 0.99999995]), "max 0.9999999"),
+        (pd.Series([1, np.inf, -np.inf]), "min -inf, max inf\n"),
+        (pd.Series([1, None, 3], dtype="Int64"), "1 missing, min 1, max 3, mean 2"),
+        (pd.Series(pd.arrays.ArrowExtensionArray(pa.array([1, NAN, None]))), "2 missing, min 1"),
+        (pd.Series([1, NAN, 3], dtype="Sparse[float]"), "1 missing, min 1, max 3, mean 2"),
+        (pd.Series(DAYS), "min 2023-05-06, max 2024-01-02"),
+        (pd.Series([decimal.Decimal("1.10"), decimal.Decimal(3)]), "min 1.10, max 3"),
+        (pd.Series(pd.period_range("2024-01", periods=3, freq="M")), "min 2024-01, max 2024-03"),
+        (pd.Series(pd.Categorical(["a", "a"], ["a", "b"])), "1 distinct, top 'a' (2)\n"),
+        (pd.Series([True, None, True], dtype="boolean"), "1 missing, 1 distinct, top True (2)"),
+        (pl.Series([1.0, NAN, None, 3.0]), "2 missing, min 1, max 3, mean 2"),
+        (pl.Series([NAN, NAN]), "2 missing\n"),
+        (pl.Series([0.1, 0.3], dtype=pl.Float32), "min 0.1, max 0.3, mean 0.2"),
+        (pl.Series(DAYS), "1 missing, min 2023-05-06, max 2024-01-02"),
+        (pl.Series([decimal.Decimal("1.10"), decimal.Decimal(3)]), "min 1.10, max 3.00"),
+        (pl.Series(["b", "a", "b"], dtype=pl.Categorical), "top 'b' (2), 'a' (1)"),
+        (pl.Series([True, True, False]), "top True (2), False (1)"),
+        (pa.array([1.0, NAN, None, 3.0]), "2 missing, min 1, max 3, mean 2"),
+        (pa.array([2**62, 2**62, 2**62]), "mean 4.61169e+18"),
+        (pa.array([datetime.timedelta(1), None]), "1 missing, min 1 day"),
+        (pa.array(["b", None, "b"]).dictionary_encode(), "1 missing, 1 distinct, top 'b' (2)"),
+        (np.array([1.7e9 + 1, 1.7e9 + 3]), "min 1700000001, max 1700000003, mean 1700000002"),
+        (np.array(DAYS, "datetime64[D]"), "1 missing, min 2023-05-06, max 2024-01-02"),
+        (np.full(9, 60_000, "float16"), "mean 60000"),
+        (np.r_[np.ones(1_234_567), -9e6, np.ones(99_999)].reshape(1, -1), "min -9000000"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_figures_are_right_and_can_be_told_apart(column, figures):
+    assert figures in describe(column)
+
+
+def test_a_line_quotes_only_the_text_that_it_may():
+    def greet(name="off-page"): ...
+
+    text = "off-page"
+    values = [text, text.encode(), Path(text), np.str_(text), [np.array([text])], KeyError(text)]
+    for value in (*values, {text}, {text: 1}, Point(text), Order(item=text), greet):
+        for each in (value, ["north", value], {"north": (value,)}):
+            assert text in brief(each) or callable(value)
+            assert text not in brief(each, {"north"}.__contains__)
+    assert brief(text, lambda _: False) == "str, length 8"
+    assert brief(("north", text, 1), "north".__eq__).endswith("('north', <str, length 8>, 1)")
 
 
 @pytest.mark.parametrize("rows", [3, 80_000])
@@ -323,7 +394,8 @@ def run_python(code, seed="0"):
 def test_texts_are_the_same_in_every_process():
     code = """
 import logging, sqlite3, threading, pandas as pd, polars as pl
-from antigravity_kernel.values import results, summaries
+from antigravity_kernel.values import results
+from antigravity_kernel.values.describe import summaries
 class Plain:
     def __init__(self): self.tags, self.lock = set("abcdef"), threading.Lock()
 def member(x): return x in {"a", "b", "c", "d"}
@@ -342,7 +414,9 @@ def test_no_data_library_is_imported():
     modules = [path.stem for path in Path(previews.__file__).parent.glob("[a-z]*.py")]
     code = f"""
 import sys
-from antigravity_kernel.values import {", ".join(modules)}
+from antigravity_kernel.values import attachments
+from antigravity_kernel.values.describe import {", ".join(modules)}
+from antigravity_kernel.values.secrets import redaction
 for value in ([1], object()):
     summaries.describe(value), summaries.fingerprint(value), attachments.attach(value)
 print(sorted({{"numpy", "pandas", "PIL", "pydantic", "IPython", "jsonschema"}} & set(sys.modules)))

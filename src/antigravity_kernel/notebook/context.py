@@ -7,12 +7,15 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
 from ..core.permissions.replay_grants import FACT_BYTES
 from ..values.content import shorten
 from ..values.describe.summaries import brief, fingerprint
+from ..values.secrets.placeholders import PLACEHOLDER
 from ..values.secrets.redaction import Secrets
 from .cell_log import Cell, CellLog
+from .page_text import PageText
 
 BUDGET_CHARS = 7000  # about 2,000 tokens
 LIGHT_BUDGET_CHARS = 900
@@ -32,11 +35,22 @@ class Snapshot:
     difference: State
 
 
+@dataclass(frozen=True)
+class _Redacted:
+    """A cell without its secrets."""
+
+    source: str
+    output: str
+    error: str
+    text: str  # trimmed for a prompt, and empty if the cell is no code of the user's
+    fact: bytes
+
+
 class ContextTracker:
     def __init__(self, shell: Any, page: CellLog, secrets: Secrets) -> None:
         self._shell, self._page, self._secrets = shell, page, secrets
         self._told: dict[str, State] = {}  # by turn, for those of this kernel
-        self._texts: WeakKeyDictionary[Cell, tuple[str, bytes]] = WeakKeyDictionary()
+        self._cells: WeakKeyDictionary[Cell, _Redacted] = WeakKeyDictionary()
 
     def variables(self) -> Iterator[tuple[str, Any]]:
         """The user's own, newest first."""
@@ -55,6 +69,9 @@ class ContextTracker:
                 before |= self._told[entry.id]
             else:
                 before.clear()
+        for cell in list(self._page.cells.values()):  # oldest first, as secrets are passed on
+            if cell not in self._cells:
+                self._secrets.learn_code(cell.source)
         variables = dict(self.variables()) if mode != "off" else {}
         current = self._page.current
         cells = {
@@ -62,19 +79,23 @@ class ContextTracker:
             for key, cell in reversed(self._page.cells.items())
             if mode == "full" and not (current and key == current.key) and self.cell_text(cell)
         }
-        now: State = {("cell", key): self._texts[cell][1] for key, cell in cells.items()}
+        now: State = {("cell", key): self._redacted(cell).fact for key, cell in cells.items()}
         for name, value in variables.items():
-            # A secret's digest would let a reader of shared recordings check guesses.
-            private = mode == "names" or (type(value) is str and "[secret:" in value)
+            private = mode == "names" or self._is_secret(name, value)
             now["variable", name] = _fact(name, "" if private else fingerprint(value))
         changed = {key: fact for key, fact in now.items() if before.get(key) != fact}
-        gone = [key for key, fact in before.items() if fact and key not in now] * (mode != "off")
+        gone = []
+        if mode != "off":
+            gone = [key for key, fact in before.items() if fact and key not in now]
         names = [name for kind, name in changed if kind == "variable"]
-        sections = [_RESTARTED] * bool(path and path[-1].id not in self._told)
+        sections = []
+        if path and path[-1].id not in self._told:
+            sections.append(_RESTARTED)
         sections += self._describe(
             [cells[key] for kind, key in changed if kind == "cell"],
             {name: variables[name] for name in names},
             [name for kind, name in gone if kind == "variable"],
+            PageText(self._page_texts(path)),
             mode,
             budget,
         )
@@ -86,23 +107,51 @@ class ContextTracker:
 
     def cell_text(self, cell: Cell) -> str:
         """A cell's source and output, trimmed. Empty if it is no code of the user's."""
-        if cell not in self._texts:
-            source, output, error = map(
-                self._secrets.redact, (cell.source.strip(), cell.output, cell.error)
-            )
-            text = (
-                f"```python\n{shorten(source, 1500)}\n```"
-                + f"\nOutput:\n{shorten(output, 900)}" * bool(output)
-                + f"\nError:\n{shorten(error, 900)}" * bool(error)
-            )
-            self._texts[cell] = (text * cell.is_code, _fact(source, output, error))
-        return self._texts[cell][0]
+        return self._redacted(cell).text
+
+    def _redacted(self, cell: Cell) -> _Redacted:
+        if cell not in self._cells:
+            source = self._secrets.redact(cell.source.strip())
+            output = self._secrets.redact(cell.output, cell.source)
+            error = self._secrets.redact(cell.error, cell.source)
+            text = f"```python\n{shorten(source, 1500)}\n```"
+            if output:
+                text += f"\nOutput:\n{shorten(output, 900)}"
+            if error:
+                text += f"\nError:\n{shorten(error, 900)}"
+            fact = _fact(source, output, error)
+            self._cells[cell] = _Redacted(source, output, error, text if cell.is_code else "", fact)
+        return self._cells[cell]
+
+    def _is_secret(self, name: str, value: Any) -> bool:
+        """A secret's digest would let a reader of shared recordings check guesses."""
+        is_placeholder = type(value) is str and "[secret:" in value
+        return is_placeholder or self._secrets.holds_typed(name, value)
+
+    def _page_texts(self, path: Sequence[Entry]) -> Iterator[str]:
+        if current := self._page.current:
+            yield self._secrets.redact(current.source)
+        for cell in reversed(list(self._page.cells.values())):
+            redacted = self._redacted(cell)
+            yield from (redacted.source, redacted.output, redacted.error)
+        for entry in reversed(path):
+            for item in entry.turn.items:
+                if isinstance(item, ToolCall):
+                    yield from (item.detail, item.result)
+                elif isinstance(item, Text):
+                    yield item.text
+
+    def _line(self, name: str, value: Any, page: PageText) -> str:
+        if type(value) is str and PLACEHOLDER.fullmatch(value):
+            return f"{name}: {brief(value)}"
+        return f"{name}: {self._secrets.redact(brief(value, page.has), name)}"
 
     def _describe(
         self,
         cells: list[Cell],
         variables: Mapping[str, Any],
         gone: list[str],
+        page: PageText,
         mode: str,
         budget: int,
     ) -> Iterator[str]:
@@ -111,7 +160,7 @@ class ContextTracker:
         lines: list[str] = []
         room = budget // 2 if cells else budget * 4 // 5
         for name, value in variables.items() if mode == "full" else ():
-            line = f"{name}: {self._secrets.redact(brief(value))}"
+            line = self._line(name, value, page)
             if len(line) > room:
                 break
             room -= len(line) + 1
@@ -134,9 +183,10 @@ def _listed(names: list[str], room: int) -> str:
     count = 0
     while count < len(names) and (room := room - len(names[count]) - 2) >= 0:
         count += 1
-    return ", ".join(names[:count]) + f" [{len(names) - count} more are left out]" * (
-        count < len(names)
-    )
+    text = ", ".join(names[:count])
+    if count < len(names):
+        text += f" [{len(names) - count} more are left out]"
+    return text
 
 
 def _fact(*parts: str) -> bytes:

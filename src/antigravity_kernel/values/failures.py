@@ -17,4 +17,6 @@ def explain(error: BaseException) -> str:
     shown = frames if len(frames) <= 6 else frames[:3] + frames[-3:]
     lines = "".join(f"  in {frame.name}: {frame.line}\n" for frame in shown if frame.line)
     message = _CELL_FILE.sub("  line", "".join(traceback.format_exception_only(error)))
-    return shorten(f"{'Traceback:' * bool(lines)}\n{lines}{message}".strip("\n"), 20_000)
+    if lines:
+        message = f"Traceback:\n{lines}{message}"
+    return shorten(message.strip("\n"), 20_000)

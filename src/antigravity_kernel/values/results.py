@@ -8,7 +8,7 @@ from typing import Any
 
 from . import media
 from .content import Content, Media, shorten
-from .describe import kinds, library_texts, summaries, table_texts
+from .describe import arrays, kinds, summaries, table_texts
 from .describe.kinds import Kind
 from .describe.previews import MAX_INT_BITS, clip, length, members, own_repr, preview
 from .describe.tables import table_of
@@ -70,7 +70,7 @@ class _Writer:
             case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
                 return self.table(value, limit)
             case Kind.ARRAY | Kind.TENSOR if value.ndim:
-                title = library_texts.array_title(value)
+                title = arrays.array_title(value)
                 return f"{title}\n{self.write(value, limit - len(title) - 1)}"
             case Kind.OBJECT if not issubclass(type(value), Mapping) and (
                 text := own_repr(value, limit)
@@ -82,7 +82,7 @@ class _Writer:
                 return summaries.describe(value, limit)
             case Kind.SPARSE:
                 self.whole = False
-                return library_texts.sparse_summary(value, limit)
+                return arrays.sparse_summary(value, limit)
             case Kind.OBJECT if kinds.type_name(value) == "pandas.Styler":
                 return self.table(value.data, limit)
             case Kind.FIGURE | Kind.IMAGE:
@@ -111,7 +111,7 @@ class _Writer:
             case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
                 return self.text(self.table(value, room * 9 // 10), room)
             case Kind.ARRAY | Kind.TENSOR if not value.ndim:
-                return self.write(library_texts.nested_lists(value), room)
+                return self.write(arrays.nested_lists(value), room)
             case Kind.PRINTABLE | Kind.NUMPY_SCALAR | Kind.ERROR if type(value) is not range:
                 return self.text(preview(value, room), room)
         if type(value) is Media:
@@ -195,12 +195,13 @@ class _Writer:
                 break
             later = 1 if total is None else total - len(parts) - 1
             # One large field must not push out the few small ones after it, such as a total.
-            reserve = min(later * 60, room // 2) if label and later <= 20 else 30 * bool(later)
+            note = 30 if later else 0
+            reserve = min(later * 60, room // 2) if label and later <= 20 else note
             was_whole, self.whole = self.whole, True
             part = label + self.write(value, room - reserve - len(label))
             is_stub = not self.whole and not label and bool(parts)
             self.whole &= was_whole
-            if is_stub or len(part) > room - 30 * bool(later):
+            if is_stub or len(part) > room - note:
                 is_cut = True
                 break
             parts.append(part)

@@ -10,10 +10,11 @@ from itertools import islice
 from operator import length_hint
 from typing import Any
 
-from . import kinds, library_texts
+from . import arrays, kinds, library_texts
 from .kinds import Kind
 from .previews import MAX_DEPTH, length, members, preview
-from .tables import arrow_sample, spread, table_of
+from .sampling import arrow_sample, spread
+from .tables import table_of
 
 WHOLE_BYTES = 1 << 20  # Of numbers or text in one variable. Past this, a sample is read.
 WHOLE_ITEMS = 10_000  # Of Python objects in one container or table.
@@ -153,11 +154,11 @@ class _Reader:
             case Kind.ARRAY:
                 self.array(value, max(self.bytes, 0), self.items, depth)
             case Kind.TENSOR:
-                self.note(library_texts.array_title(value))
-                if library_texts.has_elements(value):
+                self.note(arrays.array_title(value))
+                if arrays.has_elements(value):
                     whole = value.numel() <= self.items
                     self.sequence(
-                        library_texts.elements(value, value.numel() if whole else SAMPLE).tolist(),
+                        arrays.elements(value, value.numel() if whole else SAMPLE).tolist(),
                         depth,
                     )
             case Kind.SPARSE:
@@ -201,7 +202,7 @@ class _Reader:
         # Records and long doubles have padding, whose bytes are arbitrary.
         is_raw = dtype.kind in "biufcmMSU" and dtype.char not in "gG"
         whole = array.nbytes <= room if is_raw else array.size <= items
-        flat = library_texts.elements(array, max(array.size if whole else 0, SAMPLE))
+        flat = arrays.elements(array, max(array.size if whole else 0, SAMPLE))
         if is_raw:
             self.raw(flat.tobytes())
         else:

@@ -19,9 +19,14 @@ from .kinds import Kind
 MAX_DEPTH = 6
 MAX_INT_BITS = 13_000  # Python refuses to print more than 4,300 digits.
 MAX_SORTED = 100_000
+MAX_QUOTED = 100_000
 REPR_SECONDS = 1.0
 
+# Says whether a text may be quoted. One that may not is told by its type and length.
+Shown = Callable[[str], bool]
+
 _ADDRESS = re.compile(r" (?:at|@) 0x[0-9a-fA-F]{6,16}|0x[0-9a-fA-F]{9,16}\b")
+_TEXT_MAKERS = ("pathlib", "uuid", "re")
 _hung: weakref.WeakSet[type] = weakref.WeakSet()
 
 
@@ -71,15 +76,36 @@ def members(value: Any, count: int) -> list[Any]:
     return heapq.nsmallest(count, items, key=lambda item: preview(item, 80, MAX_DEPTH - 2))
 
 
-def preview(value: Any, limit: int, depth: int = 0) -> str:
+def preview(value: Any, limit: int, depth: int = 0, shown: Shown | None = None) -> str:
     """Like `repr`, but bounded, with no addresses, and without running unknown code."""
     try:
-        return clip(_preview(value, limit, depth), limit)
+        return clip(_preview(value, limit, depth, shown), limit)
     except Exception:  # A half-built object can fail anywhere in its library.
         return f"<{kinds.type_name(value)}>"
 
 
-def _preview(value: Any, limit: int, depth: int) -> str:
+def withheld(value: Any, shown: Shown | None) -> str:
+    """The type and length of a text that may not be quoted. Nothing for any other value."""
+    if shown is None:
+        return ""
+    kind, name = kinds.kind_of(value), kinds.type_name(value)
+    is_numpy_text = kind is Kind.NUMPY_SCALAR and value.dtype.kind in "SUV"
+    if kind in (Kind.TEXT, Kind.BYTES):
+        size = length(value)
+        text = kinds.builtin_class(value).__getitem__(value, slice(MAX_QUOTED + 1))
+        text = text if kind is Kind.TEXT else repr(bytes(text))[2:-1]
+    elif is_numpy_text or (kind is Kind.PRINTABLE and kinds.library(type(value)) in _TEXT_MAKERS):
+        text = value.pattern if name == "re.Pattern" else printed(value)
+        size = len(text)
+    else:
+        return ""
+    may_quote = not size or (size <= MAX_QUOTED and type(text) is str and shown(text))
+    return "" if may_quote else f"{name}, length {size:,}"
+
+
+def _preview(value: Any, limit: int, depth: int, shown: Shown | None) -> str:
+    if stand_in := withheld(value, shown):
+        return f"<{stand_in}>"
     match kind := kinds.kind_of(value):
         case Kind.SCALAR:
             cls = kinds.builtin_class(value)
@@ -102,15 +128,15 @@ def _preview(value: Any, limit: int, depth: int) -> str:
             return "…"
         case Kind.ERROR:
             arguments = BaseException.__dict__["args"].__get__(value)
-            inside = _inside([("", item) for item in arguments], limit, depth)
+            inside = _inside([("", item) for item in arguments], limit, depth, shown)
             return f"{kinds.type_name(value)}({inside})"
         case Kind.SEQUENCE | Kind.SET | Kind.MAPPING:
-            return _container(value, kind, limit, depth)
+            return _container(value, kind, limit, depth, shown)
         case Kind.RECORD:
             fields = [(f"{key}=", item) for key, item in kinds.public_attributes(value).items()]
-            return f"{kinds.class_name(type(value))}({_inside(fields, limit, depth)})"
+            return f"{kinds.class_name(type(value))}({_inside(fields, limit, depth, shown)})"
         case Kind.ARRAY if value.size <= 20 and value.ndim:
-            return f"array({preview(value.tolist(), limit, depth + 1)})"
+            return f"array({preview(value.tolist(), limit, depth + 1, shown)})"
         case Kind.PANDAS | Kind.POLARS | Kind.ARRAY | Kind.TENSOR | Kind.SPARSE:
             return f"<{kinds.type_name(value)} {tuple(value.shape)}>"
     return f"<{kinds.type_name(value)}>"
@@ -122,17 +148,19 @@ def printed(value: Any) -> str:
     return str(cls.__repr__(value) if cls.__str__ is object.__str__ else cls.__str__(value))
 
 
-def _container(value: Any, kind: Kind, limit: int, depth: int) -> str:
+def _container(value: Any, kind: Kind, limit: int, depth: int, shown: Shown | None) -> str:
     total = length(value)
     items = members(value, limit // 3 + 1)
     labelled: Iterable[tuple[str, Any]]
     if kind is Kind.MAPPING:
-        labelled = ((f"{preview(key, min(limit, 60), depth + 1)}: ", item) for key, item in items)
+        labelled = (
+            (f"{preview(key, min(limit, 60), depth + 1, shown)}: ", item) for key, item in items
+        )
     elif type(fields := kinds.class_attribute(type(value), "_fields")) is tuple:
         labelled = ((f"{field}=", item) for field, item in zip(fields, items, strict=False))
     else:
         labelled = (("", item) for item in items)
-    inside = _inside(labelled, limit - 2, depth, total)
+    inside = _inside(labelled, limit - 2, depth, shown, total)
     if kinds.builtin_class(value) is tuple:
         return f"({inside},)" if total == 1 else f"({inside})"
     if kind is Kind.SEQUENCE:
@@ -140,14 +168,16 @@ def _container(value: Any, kind: Kind, limit: int, depth: int) -> str:
     return f"{{{inside}}}" if total or kind is Kind.MAPPING else "set()"
 
 
-def _inside(items: Any, limit: int, depth: int, total: int | None = None) -> str:
+def _inside(
+    items: Any, limit: int, depth: int, shown: Shown | None, total: int | None = None
+) -> str:
     count = len(items) if total is None else total
 
     def parts() -> Iterator[str]:
         room = limit
         for label, item in items:
             share = room if count == 1 else min(room, max(limit // 2, 40))
-            part = label + preview(item, max(share - len(label), 3), depth + 1)
+            part = label + preview(item, max(share - len(label), 3), depth + 1, shown)
             room -= len(part) + 2
             yield part
 
@@ -161,7 +191,7 @@ def function_name(function: Any) -> str:
     return str(inner.__name__) if kinds.kind_of(inner) is Kind.FUNCTION else "method"
 
 
-def parameters(function: Any) -> str:
+def parameters(function: Any, shown: Shown | None = None) -> str:
     """A function's parameters, with defaults previewed and without annotations."""
     inner = function.__func__ if type(function) is types.MethodType else function
     if type(inner) is not types.FunctionType:
@@ -170,7 +200,7 @@ def parameters(function: Any) -> str:
     parts = [
         next((mark for kind, mark in marks.items() if kind is each.kind), "")
         + each.name
-        + ("" if each.default is each.empty else f"={preview(each.default, 30)}")
+        + ("" if each.default is each.empty else f"={preview(each.default, 30, shown=shown)}")
         for each in inspect.signature(function).parameters.values()
     ]
     return f"({', '.join(parts)})"

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import UsageError
-from . import kinds, library_texts, table_texts
+from . import arrays, kinds, library_texts, table_texts
 from .fingerprints import fingerprint
 from .kinds import Kind
 from .names import lookup
 from .previews import (
+    Shown,
     clip,
     counted,
     function_name,
@@ -20,6 +21,7 @@ from .previews import (
     own_text,
     parameters,
     preview,
+    withheld,
 )
 from .tables import table_of
 
@@ -49,10 +51,10 @@ def registered(value: Any, limit: int) -> str | None:
     return None
 
 
-def brief(value: Any) -> str:
+def brief(value: Any, shown: Shown | None = None) -> str:
     """One line: the type, and the shape, the columns or a short value. Runs no unknown code."""
     try:
-        line = _brief(value)
+        line = _brief(value, shown)
     except Exception:  # A half-built object can fail anywhere in its library.
         line = kinds.type_name(value)
     return clip(" ".join(line.splitlines()), BRIEF_CHARACTERS)
@@ -67,7 +69,9 @@ def describe(value: Any, limit: int = 4000) -> str:
     return clip(text, limit)
 
 
-def _brief(value: Any) -> str:
+def _brief(value: Any, shown: Shown | None) -> str:
+    if stand_in := withheld(value, shown):
+        return stand_in
     name = kinds.type_name(value)
     match kinds.kind_of(value):
         case Kind.SCALAR if value is None:
@@ -75,15 +79,15 @@ def _brief(value: Any) -> str:
         case Kind.TEXT | Kind.BYTES if length(value) > 100:
             return f"{name}, length {length(value):,}: {preview(value, 100)}"
         case Kind.SEQUENCE | Kind.SET | Kind.MAPPING:
-            return f"{name}, {counted(length(value), 'item')}: {preview(value, 140)}"
+            return f"{name}, {counted(length(value), 'item')}: {preview(value, 140, shown=shown)}"
         case Kind.SCALAR | Kind.TEXT | Kind.BYTES | Kind.PRINTABLE | Kind.NUMPY_SCALAR:
             return f"{name}: {preview(value, 150)}"
         case Kind.RECORD | Kind.ENUM | Kind.ERROR:
-            return preview(value, BRIEF_CHARACTERS)
+            return preview(value, BRIEF_CHARACTERS, shown=shown)
         case Kind.CLASS | Kind.MODULE:
             return preview(value, BRIEF_CHARACTERS)[1:-1]
         case Kind.FUNCTION:
-            return f"function {function_name(value)}{parameters(value)}"
+            return f"function {function_name(value)}{parameters(value, shown)}"
         case Kind.ITERATOR:
             return f"{name}, an iterator (not read)"
         case Kind.LAZY:
@@ -93,13 +97,13 @@ def _brief(value: Any) -> str:
             title = table.title()
             return f"{title}: {table.schema(BRIEF_CHARACTERS - len(title) - 2)}".rstrip(": ")
         case Kind.ARRAY | Kind.TENSOR | Kind.SPARSE:
-            return library_texts.array_title(value)
+            return arrays.array_title(value)
         case Kind.NETWORK:
             return library_texts.network_title(value)
         case Kind.ESTIMATOR:
             return library_texts.estimator_title(value)
         case Kind.FIGURE | Kind.IMAGE:
-            return library_texts.figure_title(value)
+            return library_texts.figure_title(value, shown)
     held = kinds.public_attributes(value) if kinds.is_users_class(type(value)) else {}
     return f"{name} with {listed(held, len(held), 120)}" if held else name
 
@@ -110,9 +114,9 @@ def _describe(value: Any, limit: int) -> str:
         case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
             return table_texts.profile(table_of(value), limit)
         case Kind.ARRAY | Kind.TENSOR:
-            return library_texts.array_summary(value, limit)
+            return arrays.array_summary(value, limit)
         case Kind.SPARSE:
-            return library_texts.sparse_summary(value, limit)
+            return arrays.sparse_summary(value, limit)
         case Kind.NETWORK:
             return library_texts.network_summary(value, limit)
         case Kind.ESTIMATOR:

@@ -1,39 +1,28 @@
 """A table as text: a profile of its columns, or its rows as CSV."""
 
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
-from . import kinds
-from .kinds import Kind
+from ..secret_cells import placeholder_for
+from ..secret_names import claim_of_column, is_secret_cell
+from .column_facts import ColumnFacts
 from .previews import clip, counted, listed, preview
 from .tables import Table
 
-EXACT_ROWS = 20_000
-EXACT_CELLS = 600_000  # A narrow table may have more rows than that, up to five times as many.
-SAMPLE_ROWS = 2_000
 _BATCH = 200
-
-
-def figure(number: Any) -> str:
-    is_float = isinstance(number, float) or kinds.class_name(type(number)).startswith("float")
-    return f"{number:.6g}" if is_float else preview(number, 40)
 
 
 def profile(table: Table, limit: int) -> str:
     lines = [table.title()]
     if index := _index_line(table):
         lines.append(index)
-    exact = table.rows <= max(EXACT_ROWS, min(EXACT_CELLS // max(table.width, 1), 5 * EXACT_ROWS))
-    count = table.rows if exact else SAMPLE_ROWS
-    source = "" if exact else f" (figures from a sample of {count:,} rows, so not exact)"
-    lines.append(f"Columns{source}:")
+    lines.append("Columns:")
+    facts = ColumnFacts(table)
     room = limit - sum(len(line) + 1 for line in lines)
     # Names and types matter more than figures, so a wide table gives figures for its first columns.
     names_room = min(room // 2, table.width * 25)
     described = 0
     while described < table.width and (room - names_room > 300 or described == 0):
-        line = _column_line(table, described, count)
+        line = facts.line(described)
         lines.append(line)
         room -= len(line) + 1
         described += 1
@@ -69,42 +58,15 @@ def _index_line(table: Table) -> str:
     return clip(f"Index: {', '.join(parts)}", 300) if parts else ""
 
 
-def _column_line(table: Table, position: int, count: int) -> str:
-    column = table.column(position)
-    start = f"  {table.name(position)} ({table.dtype(column)})"
-    try:
-        facts = list(_facts(table, table.sample(column, count)))
-    except Exception:  # Each library has types that its own reductions refuse.
-        return start
-    return f"{start}: {', '.join(facts)}" if facts else start
-
-
-def _facts(table: Table, column: Any) -> Iterator[str]:
-    size = len(column)
-    missing = table.missing(column)
-
-    def share(count: int) -> str:
-        return f"{count:,}" if size == table.rows else f"{100 * count / size:.3g}%"
-
-    if missing:
-        yield f"{share(missing)} missing"
-    if missing == size:
-        return
-    if extent := table.extent(column):
-        for word, number in zip(("min", "max", "mean"), extent, strict=False):
-            yield f"{word} {figure(number)}"
-        return
-    cells = [cell for cell in table.cells(column, 0, size) if cell is not None]
-    classes = set(map(type, cells))
-    if len(classes) > 1:
-        yield "mixed types: " + "/".join(sorted(map(kinds.class_name, classes))[:5])
-    countable = (Kind.TEXT, Kind.SCALAR, Kind.NUMPY_SCALAR, Kind.PRINTABLE)
-    if all(kinds.kind_of(cell) in countable for cell in {type(c): c for c in cells}.values()):
-        counts = Counter(cells)
-        yield f"{len(counts):,} distinct"
-        if len(counts) < len(cells):
-            common = counts.most_common(6 if len(counts) <= 6 else 3)
-            yield "top " + ", ".join(f"{preview(cell, 30)} ({share(n)})" for cell, n in common)
+def _screened(name: str, cells: list[Any]) -> list[Any]:
+    """A column's cells, with placeholders for those that its name makes secret."""
+    if not (claim := claim_of_column(name)):
+        return cells
+    texts = [cell if type(cell) is str else preview(cell, 200) for cell in cells]
+    return [
+        placeholder_for(name, text) if is_secret_cell(claim, text) else cell
+        for cell, text in zip(cells, texts, strict=True)
+    ]
 
 
 def _field(cell: Any, limit: int) -> str:
@@ -129,7 +91,10 @@ def _rows(table: Table, limit: int, wanted: int, cell_limit: int) -> str:
     room -= len(lines[0])
     wanted = min(wanted, table.rows)
     for start in range(0, wanted, _BATCH):
-        batch = [table.cells(column, start, min(start + _BATCH, wanted)) for column in columns]
+        batch = [
+            _screened(name, table.cells(column, start, min(start + _BATCH, wanted)))
+            for name, column in zip(names, columns, strict=True)
+        ]
         for row in zip(*batch, strict=True):
             # A lone missing value would make an empty line, which reads as no row at all.
             line = ",".join(_field(cell, cell_limit) for cell in row) or "<NA>"

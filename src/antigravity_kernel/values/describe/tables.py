@@ -1,50 +1,24 @@
 """One view of pandas, Polars and Arrow tables and columns. Only the rows asked for are touched."""
 
-import random
 import sys
 from abc import ABC, abstractmethod
-from bisect import bisect_left
-from collections.abc import Sequence
-from functools import lru_cache
+from enum import Enum, auto
 from typing import Any
 
-from . import kinds
+from . import arrays, kinds
 from .kinds import Kind
 from .previews import clip, counted, listed, preview
+from .sampling import arrow_sample, spread, spread_array
 
 
-@lru_cache(maxsize=256)
-def spread(total: int, count: int) -> Sequence[int]:
-    """Sorted positions, the first and last among them, and the same in every process.
+class Family(Enum):
+    """What a column holds, as far as that decides what a pass over it costs and tells."""
 
-    Even steps would fall in time with periodic data and see one weekday only.
-    """
-    if total <= count:
-        return range(total)
-    chance = random.Random(0).random
-    step = total / count
-    inner = (int((part + chance()) * step) for part in range(1, count - 1))
-    return tuple(dict.fromkeys((0, *inner, total - 1)))
-
-
-@lru_cache(maxsize=64)
-def spread_array(total: int, count: int) -> Any:
-    return sys.modules["numpy"].array(spread(total, count), dtype="int64")
-
-
-def arrow_sample(column: Any, count: int) -> Any:
-    """`take` on a chunked column would first copy all of its chunks into one."""
-    arrow = sys.modules["pyarrow"]
-    if len(column) <= count:
-        return column
-    positions = spread(len(column), count)
-    parts, start = [], 0
-    for chunk in getattr(column, "chunks", [column]):
-        end = start + len(chunk)
-        if inside := positions[bisect_left(positions, start) : bisect_left(positions, end)]:
-            parts.append(chunk.take(arrow.array([p - start for p in inside], arrow.int64())))
-        start = end
-    return arrow.chunked_array(parts)
+    ORDERED = auto()  # numbers and times
+    CODED = auto()  # categories and truth values
+    TEXT = auto()
+    OBJECTS = auto()
+    OTHER = auto()
 
 
 class Table(ABC):
@@ -71,11 +45,22 @@ class Table(ABC):
         """Python values, with None for a missing one."""
 
     @abstractmethod
-    def missing(self, column: Any) -> int: ...
+    def family(self, column: Any) -> Family: ...
+
+    @abstractmethod
+    def missing(self, column: Any) -> int:
+        """Nulls and NaNs together."""
+
+    @abstractmethod
+    def counts(self, column: Any, most: int) -> tuple[int, list[tuple[Any, int]]]:
+        """How many distinct values there are, and the commonest, each with its count."""
+
+    def labels(self) -> list[Any]:
+        return [self.label(position) for position in range(self.width)]
 
     @abstractmethod
     def extent(self, column: Any) -> tuple[Any, ...]:
-        """Minimum and maximum of times, the mean too of numbers, and nothing of other types."""
+        """The minimum and maximum of an ordered column, and the mean too of numbers."""
 
     def dtype(self, column: Any) -> str:
         return clip(str(column.dtype), 60)
@@ -133,13 +118,42 @@ class _Pandas(Table):
         ]
 
     def missing(self, column: Any) -> int:
+        if column.dtype.kind == "f":  # A nullable column can hold NaN beside its own gaps.
+            return int(sys.modules["numpy"].isnan(self._numbers(column)).sum())
         return int(column.isna().sum())
+
+    def labels(self) -> list[Any]:
+        return self.value.columns.tolist() if self.is_frame else super().labels()
+
+    def family(self, column: Any) -> Family:
+        name = str(column.dtype)
+        if name == "category" or column.dtype.kind == "b" or name.startswith("dictionary"):
+            return Family.CODED
+        if column.dtype.kind in "iufmM" or name.startswith(("period", "decimal", "time")):
+            return Family.ORDERED
+        if name.startswith(("str", "large_string")):
+            return Family.TEXT
+        return Family.OBJECTS if name == "object" or name.startswith("interval") else Family.OTHER
+
+    def counts(self, column: Any, most: int) -> tuple[int, list[tuple[Any, int]]]:
+        counts = column.value_counts(sort=False)
+        counts = counts[counts > 0]  # A category is listed even if no row has it.
+        common = counts.astype("int64").nlargest(most)
+        return len(counts), list(zip(common.index.tolist(), common.tolist(), strict=True))
 
     def extent(self, column: Any) -> tuple[Any, ...]:
         if column.dtype.kind in "iuf":
-            with sys.modules["numpy"].errstate(all="ignore"):
-                return column.min(), column.max(), column.astype("float64").mean()
-        return (column.min(), column.max()) if column.dtype.kind in "mM" else ()
+            return arrays.tally(self._numbers(column))[1]
+        return column.min(), column.max()
+
+    def _numbers(self, column: Any) -> Any:
+        numpy = sys.modules["numpy"]
+        if isinstance(column.dtype, numpy.dtype):
+            return column.to_numpy()
+        dtype = getattr(column.dtype, "numpy_dtype", None) or column.dtype.subtype
+        if column.dtype.kind == "f":
+            return column.to_numpy(dtype, na_value=numpy.nan)
+        return column.dropna().to_numpy(dtype)
 
     def index(self) -> list[tuple[str, Any]]:
         if not hasattr(self.value, "iloc"):
@@ -175,12 +189,32 @@ class _Polars(Table):
         return list(part.to_list())
 
     def missing(self, column: Any) -> int:
-        return int(column.null_count())
+        nans = column.is_nan().sum() if column.dtype.is_float() else 0
+        return int(column.null_count() + nans)
+
+    def labels(self) -> list[Any]:
+        return list(self.value.columns) if self.is_frame else super().labels()
+
+    def family(self, column: Any) -> Family:
+        if column.dtype.is_numeric() or column.dtype.is_temporal():
+            return Family.ORDERED
+        name = str(column.dtype)
+        if name.startswith(("Boolean", "Categorical", "Enum")):
+            return Family.CODED
+        return {"String": Family.TEXT, "Object": Family.OBJECTS}.get(name, Family.OTHER)
+
+    def counts(self, column: Any, most: int) -> tuple[int, list[tuple[Any, int]]]:
+        counts = column.drop_nulls().alias("value").value_counts()
+        common = counts.top_k(most, by=["count", "value"], reverse=[False, True])
+        return len(counts), common.sort(["count", "value"], descending=[True, False]).rows()
 
     def extent(self, column: Any) -> tuple[Any, ...]:
-        if column.dtype.is_numeric():
-            return column.min(), column.max(), column.mean()
-        return (column.min(), column.max()) if column.dtype.is_temporal() else ()
+        if column.dtype.is_float():
+            column = column.drop_nans()
+        ends = sys.modules["polars"].Series([column.min(), column.max()], dtype=column.dtype)
+        if not column.dtype.is_numeric():
+            return tuple(ends)
+        return *self.cells(ends, 0, 2), column.cast(float).mean()
 
 
 class _Arrow(Table):
@@ -197,19 +231,53 @@ class _Arrow(Table):
         return arrow_sample(column, count)
 
     def cells(self, column: Any, start: int, stop: int) -> list[Any]:
-        return list(column[start:stop].to_pylist())
+        part = column[start:stop]
+        if str(part.type) == "float":
+            part = part.cast("string").cast("double")
+        return list(part.to_pylist())
 
     def missing(self, column: Any) -> int:
-        return int(column.null_count)
+        from pyarrow import compute
+
+        gaps = compute.is_null(self._decoded(column), nan_is_null=True)
+        return int(compute.sum(gaps).as_py() or 0)
+
+    def family(self, column: Any) -> Family:
+        from pyarrow import types
+
+        kind = column.type
+        if types.is_dictionary(kind) or types.is_boolean(kind):
+            return Family.CODED
+        tests = (types.is_integer, types.is_floating, types.is_decimal, types.is_temporal)
+        if any(test(kind) for test in tests):
+            return Family.ORDERED
+        return Family.TEXT if str(kind) in ("string", "large_string") else Family.OTHER
+
+    def counts(self, column: Any, most: int) -> tuple[int, list[tuple[Any, int]]]:
+        from pyarrow import compute
+
+        counts = compute.value_counts(self._decoded(column).drop_null())
+        order = compute.array_sort_indices(counts.field("counts"), order="descending")
+        common = counts.take(order[:most]).to_pylist()
+        return len(counts), [(each["values"], each["counts"]) for each in common]
 
     def extent(self, column: Any) -> tuple[Any, ...]:
-        from pyarrow import compute, types
+        from pyarrow import array, compute, types
 
-        is_number = types.is_integer(column.type) or types.is_floating(column.type)
-        if not (is_number or types.is_timestamp(column.type) or types.is_date(column.type)):
-            return ()
-        ends = tuple(compute.min_max(column).as_py().values())
-        return (*ends, compute.mean(column).as_py()) if is_number else ends
+        kind = column.type
+        if types.is_duration(kind):
+            column = column.cast("int64")
+        if types.is_floating(kind):
+            column = column.filter(compute.invert(compute.is_nan(column)))
+        ends = array(list(compute.min_max(column).values()), column.type).cast(kind)
+        if types.is_temporal(kind):
+            return tuple(ends.to_pylist())
+        return *self.cells(ends, 0, 2), compute.mean(column.cast("double", safe=False)).as_py()
+
+    def _decoded(self, column: Any) -> Any:
+        """Each chunk may have a dictionary of its own, and a null may be among its values."""
+        is_coded = str(column.type).startswith("dictionary")
+        return column.cast(column.type.value_type) if is_coded else column
 
 
 def _plain(label: Any) -> str:

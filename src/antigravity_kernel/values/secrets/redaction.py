@@ -1,97 +1,109 @@
 """Swaps secrets for stable placeholders on the way out, and back on the way in."""
 
-import hashlib
 import json
 import re
 import threading
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from ..describe import kinds
-from ..describe.kinds import Kind
-from . import patterns as patterns
-from .patterns import Claim, Found
+from ..secret_names import (
+    HAS_KEYWORD,
+    Claim,
+    claim_of,
+    is_dummy,
+    is_ordinary,
+    is_secret,
+    is_secret_name,
+    looks_random,
+)
+from . import arguments, assignments, printed_tables, shapes, typed, variables
+from .found import Found
+from .knowledge import Knowledge
+from .placeholders import PLACEHOLDER, Placeholders
+from .variables import Held
 
-MAX_SECRET_CHARACTERS = 20_000
-MAX_DICT_ENTRIES = 200
-# Each known value costs one scan of every text, so a file full of passwords must not add them all.
+__all__ = ["Secrets", "is_secret_name"]
+
+# A file full of passwords must not fill the room for values that are scanned for.
 MAX_LEARNT_FROM_TEXT = 100
-MIN_SECRET = 4
-MIN_FRAGMENT = 6
+MAX_CONNECTION_CHARACTERS = 2_000
 
 _WORTH_KEEPING = range(30_000, 4_000_001)  # the lengths of a long prompt, which passes many times
-_PLACEHOLDER = re.compile(r"\[secret:[A-Za-z0-9_:-]{1,80}\]")
 _UNTOUCHED_KEYS = frozenset({"thoughtSignature", "opaque", "inlineData"})
-_CUT_AFTER = ("…", "...", "\n[…", " …")
-_CUT_BEFORE = ("…", "...", "…]\n", "… ")
-
-
-def is_secret_name(name: str) -> bool:
-    """Whether the name alone says that its value is a password, secret, token or API key."""
-    return patterns.claim_of(name) in (Claim.PASSWORD, Claim.CREDENTIAL)
+_INPUT_HISTORY = re.compile(r"In|_i(?:h|i*|\d+)")  # IPython's copies of the cells' code
+_TYPED = "getpass"
 
 
 class Secrets:
-    """The secrets that this process has met, and their placeholders.
-
-    A placeholder is `[secret:NAME]`. Only a long random value adds digits of its hash, because
-    for any other they would let a reader check guesses. Further values of one name are numbered.
-    """
+    """The secrets that this process has met, and their placeholders."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._seen: set[tuple[str, str]] = set()
-        self._known: dict[str, str] = {}  # Values to hide wherever they stand, with their names.
+        self._known = Knowledge()
+        self._placeholders = Placeholders()
+        self._columns = variables.SecretColumns()
+        self._seen: set[tuple[str, str, str]] = set()
+        self._credentials: set[str] = set()
+        self._typed: list[str] = []
         self._learnt_from_text = 0
-        self._placeholders: dict[str, str] = {}
-        self._values: dict[str, str] = {}
-        self._uses: Counter[str] = Counter()
         # A result holds until another secret is known.
-        self._redacted_text = lru_cache(1)(lambda text, _known: self._redact(text))
-        self._redacted_json = lru_cache(16)(lambda text, _known: self.redact_json(json.loads(text)))
+        self._redacted_text = lru_cache(1)(lambda text, _version: self._redact(text, ""))
+        self._redacted_json = lru_cache(16)(
+            lambda text, _version: self.redact_json(json.loads(text))
+        )
 
     def learn(self, mapping: Mapping[str, Any]) -> None:
-        """Remember the secrets in an environment or a namespace, and one level below."""
-        found: set[tuple[str, str]] = set()
-        for name, value in list(mapping.items()):
-            if type(value) is str:
-                if _may_hold_secret(name, value):
-                    found.add((name, value))
-            elif entries := _entries(value):
-                for key, inner in entries:
-                    if type(inner) is str and _may_hold_secret(key, inner):
-                        found.add((key, inner))
+        """Remember the secrets in an environment or a namespace."""
+        texts: list[tuple[str, Held, bool]] = []
+        tables: list[tuple[str, Any]] = []
+        for variable, value in list(mapping.items()):
+            if type(variable) is not str or _INPUT_HISTORY.fullmatch(variable):
+                continue
+            contents = list(variables.contents(variable, value))
+            strings = [held.value for held in contents if type(held.value) is str]
+            for held in contents:
+                if type(held.value) is not str:
+                    tables.append((variable, held.value))
+                elif (variable, held.name, held.value) in self._seen:
+                    continue
+                elif held.claim or _may_be_connection_string(held.value):
+                    texts.append((variable, held, strings.count(held.value) == 1))
         with self._lock:
-            for name, value in sorted(found - self._seen):
-                claim = patterns.claim_of(name)
-                if claim and patterns.is_secret(claim, value) and _is_distinctive(value):
-                    self._remember(name, value)
-                for start, end, label in patterns.url_passwords(value):
-                    if _is_distinctive(password := value[start:end]) and not password.isalpha():
-                        self._remember(label, unquote(password))
-            self._seen |= found
+            # Sorted, so that a value under two names gets the same placeholder in every process.
+            texts.sort(key=lambda each: (each[1].name, each[1].value))
+            for variable, held, is_only_use in texts:
+                self._seen.add((variable, held.name, held.value))
+                self._learn_text(held, variable if is_only_use else held.name)
+            for variable, table in tables:
+                self._learn_table(variable, table)
+
+    def learn_code(self, code: str) -> None:
+        """Remember the secrets that code spells out, and the variables that it builds from any."""
+        with self._lock:
+            self._learn_typed()
+            for start, end, label in _by_form_or_place(code):
+                value = code[start:end]
+                if is_ordinary(value):
+                    self._known.add_ordinary(label, value, label)
+                elif " " not in value:
+                    self._learn_from_text(label, value)
+            self._known.follow(code)
 
     def add(self, name: str, value: str) -> None:
         """Remember a value whatever its name, unless it is a stand-in such as `EMPTY`."""
-        if _is_distinctive(value) and not patterns.is_dummy(value):
+        if not is_dummy(value):
             with self._lock:
-                self._remember(name, value)
+                self._remember(name, value, name)
 
-    def redact(self, text: str) -> str:
-        if len(text) in _WORTH_KEEPING:
-            return self._redacted_text(text, len(self._known))
-        return self._redact(text)
-
-    def _redact(self, text: str) -> str:
+    def redact(self, text: str, code: str = "") -> str:
+        """`code` is what made the text: a cell, a call's arguments, or a variable's name."""
         with self._lock:
-            # A placeholder makes a word boundary, which can lay bare a secret next to it.
-            while (redacted := self._replace(text)) is not text:
-                text = redacted
-        return text
+            self._learn_typed()
+            if len(text) in _WORTH_KEEPING and not code:
+                return self._redacted_text(text, self._known.version)
+            return self._redact(text, code)
 
     def redact_json(self, value: Any) -> Any:
         """A copy of a JSON value with its strings redacted, but for signatures and media."""
@@ -106,22 +118,92 @@ class Secrets:
 
     def redact_recurring(self, value: Any) -> Any:
         """`redact_json` for what comes with every request. The result is shared, so leave it be."""
-        return self._redacted_json(json.dumps(value), len(self._known))
+        with self._lock:
+            self._learn_typed()
+            return self._redacted_json(json.dumps(value), self._known.version)
 
     def screen(self, name: str, value: Any) -> Any:
-        """A variable's value, or its placeholder if its name makes it a secret, however short."""
+        """A variable's value, or its placeholder if it is a secret, however short or ordinary."""
         name = name.rpartition(".")[2]
-        if type(value) is str and is_secret_name(name):
-            return self._redact_entry(name, value)[1]
-        return value
+        if type(value) is not str:
+            return value
+        if any(value is answer for answer in typed.answers):
+            with self._lock:
+                self._learn_typed()
+                return self._placeholders.of(_TYPED, value)
+        return self._redact_entry(name, value)[1] if is_secret_name(name) else value
+
+    def holds_typed(self, name: str, value: Any) -> bool:
+        """Whether a variable has in it what the user typed at a password prompt."""
+        if not typed.answers:
+            return False
+        if type(value) is int or type(value) is bytes:
+            value = repr(value[:1000]) if type(value) is bytes else str(value % 10**20)
+        texts = [held.value for held in variables.contents(name, value) if type(held.value) is str]
+        return any(
+            answer == text or (len(answer) >= 4 and answer in text)
+            for answer in typed.answers
+            for text in texts
+        )
 
     def placeholders(self, text: str) -> dict[str, str | None]:
         """The placeholders in a text and their values: None for one from another process."""
-        return {found: self._values.get(found) for found in _PLACEHOLDER.findall(text)}
+        return {found: self._placeholders.value(found) for found in PLACEHOLDER.findall(text)}
+
+    def is_credential(self, value: str) -> bool:
+        """Whether it is one of the user's own, and not something that was met in their data."""
+        return value in self._credentials
 
     def restore(self, text: str) -> str:
         """Put the real values back. An unknown placeholder stays."""
-        return _PLACEHOLDER.sub(lambda match: self._values.get(match[0], match[0]), text)
+        return self._placeholders.restore(text)
+
+    def restore_json(self, value: Any) -> Any:
+        """`restore` for every string of a JSON value, its keys too."""
+        return self._placeholders.restore_json(value)
+
+    def _learn_text(self, held: Held, variable: str) -> None:
+        if held.claim and is_secret(held.claim, held.value):
+            self._remember(held.name, held.value, held.name, variable)
+        if _may_be_connection_string(held.value):
+            for start, end, label in _by_form_or_place(held.value):
+                # Printed whole, the string has its password in the place that gives it away.
+                self._remember(label, unquote(held.value[start:end]))
+
+    def _learn_table(self, variable: str, table: Any) -> None:
+        for column, cell, is_also_data in self._columns.unread(table):
+            if is_also_data:
+                self._known.add_ordinary(column, cell, column)
+            elif is_ordinary(cell):
+                self._known.add_ordinary(column, cell, column, variable)
+            else:
+                self._known.add_whole(column, cell)
+
+    def _learn_typed(self) -> None:
+        for answer in typed.answers[len(self._typed) :]:
+            self._typed.append(answer)
+            if value := answer.strip():
+                self._known.add_typed(_TYPED, value)
+                self._credentials.add(value)
+
+    def _learn_from_text(self, label: str, value: str) -> None:
+        is_new = value not in self._known and "[secret:" not in value
+        if is_new and self._learnt_from_text < MAX_LEARNT_FROM_TEXT:
+            self._learnt_from_text += 1
+            self._known.add(label, value)
+
+    def _remember(self, name: str, value: str, *holders: str) -> None:
+        if value := value.strip():
+            self._known.add(name, value, *holders)
+            self._credentials.add(value)
+            if not is_ordinary(value):
+                self._placeholders.of(name, value)
+
+    def _redact(self, text: str, code: str) -> str:
+        # A placeholder makes a word boundary, which can lay bare a secret next to it.
+        while (redacted := self._replace(text, code)) is not text:
+            text = redacted
+        return text
 
     def _redact_entry(self, key: Any, item: Any) -> tuple[Any, Any]:
         if key in _UNTOUCHED_KEYS:
@@ -129,135 +211,51 @@ class Secrets:
         item = self.redact_json(item)
         if not isinstance(key, str):
             return key, item
-        claim = patterns.claim_of(key) if isinstance(item, str) else None
-        if claim and not _PLACEHOLDER.search(item) and patterns.is_secret(claim, item):
+        claim = claim_of(key) if isinstance(item, str) else None
+        is_named = claim and claim is not Claim.SOME_KEY and not PLACEHOLDER.search(item)
+        if claim and is_named and is_secret(claim, item):
             with self._lock:
-                item = self._placeholder(key, item)
+                item = self._placeholders.of(key, item)
         # A key of letters alone may be a field of the request, which must reach the service as is.
         return key if key.isalpha() else self.redact(key), item
 
-    def _remember(self, name: str, value: str) -> None:
-        value = value.strip()
-        url_form = quote(value, safe="", errors="replace")
-        for form in (value, repr(value)[1:-1], json.dumps(value)[1:-1], url_form):
-            self._known.setdefault(form, name)
-        self._placeholder(name, value)
-
-    def _placeholder(self, name: str, value: str) -> str:
-        if value not in self._placeholders:
-            label = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:48].strip("-") or "value"
-            if len(value) >= 20 and patterns.looks_random(value):
-                label += ":" + hashlib.sha256(value.encode(errors="replace")).hexdigest()[:4]
-            self._uses[label] += 1
-            count = self._uses[label]
-            placeholder = f"[secret:{label}]" if count == 1 else f"[secret:{label}:n{count}]"
-            self._placeholders[value] = placeholder
-            self._values[placeholder] = value
-        return self._placeholders[value]
-
-    def _replace(self, text: str) -> str:
+    def _replace(self, text: str, code: str) -> str:
         """One pass. The very same object comes back if there was nothing to hide."""
-        if len(text) < MIN_SECRET:
-            return text
-        found = list(patterns.search(text))
+        found = list(_by_form_or_place(text))
         for start, end, label in found:
-            value = text[start:end]
-            if self._learnt_from_text >= MAX_LEARNT_FROM_TEXT:
-                break
-            is_new = value not in self._known and "[secret:" not in value
-            if is_new and len(value) >= 8 and patterns.looks_random(value):
-                self._learnt_from_text += 1
-                self._remember(label, value)
-        for value, name in self._known.items():
-            if value[:MIN_FRAGMENT] in text or value[-MIN_FRAGMENT:] in text:
-                found += _occurrences(text, value, name)
+            if end - start >= 8 and looks_random(text[start:end]):
+                self._learn_from_text(label, text[start:end])
+        found += self._known.search(text, code)
         pieces, done = [], 0
         for start, end, label in _joined(found, text):
-            pieces += [text[done:start], self._placeholder(label, text[start:end])]
+            pieces += [text[done:start], self._placeholders.of(label, text[start:end])]
             done = end
         return "".join(pieces) + text[done:] if pieces else text
 
 
-def _entries(value: Any) -> list[tuple[Any, Any]]:
-    """The first entries of a dictionary, or attributes of an object such as a client."""
-    cls = type(value)
-    if cls is int or cls is float or cls is list:
-        return []
-    if not issubclass(cls, dict):
-        if kinds.kind_of(value) not in (Kind.RECORD, Kind.OBJECT):
-            return []
-        value = kinds.instance_dict(value)
-    return (
-        list(islice(dict.items(value), MAX_DICT_ENTRIES)) if issubclass(type(value), dict) else []
-    )
-
-
-def _may_hold_secret(name: object, value: str) -> bool:
-    return (
-        type(name) is str
-        and len(value) <= MAX_SECRET_CHARACTERS
-        and (patterns.claim_of(name) is not None or ("@" in value and "://" in value[:40]))
-    )
-
-
-def _is_distinctive(value: str) -> bool:
-    """Whether a value can be hidden everywhere. `test` and `1234` are ordinary data too."""
-    value = value.strip()
-    is_plain = value.isalpha() or value.replace(".", "").isdigit()
-    return len(value) >= (MIN_FRAGMENT if is_plain else MIN_SECRET)
-
-
-def _positions(text: str, part: str) -> Iterator[int]:
-    position = text.find(part)
-    while position >= 0:
-        yield position
-        position = text.find(part, position + len(part))
-
-
-def _occurrences(text: str, value: str, name: str) -> Iterator[Found]:
-    """Where a known value stands, whole or as the piece that a cut left."""
-    is_wordlike = value.isalpha() or value.isdigit() or len(value) < MIN_FRAGMENT
-    for start in _positions(text, value):
-        end = start + len(value)
-        around = text[max(0, start - 1) : start] + text[end : end + 1]
-        inside_word = re.search("[A-Za-z0-9]", around) and text[max(0, start - 2) : start] != "\\n"
-        if not (is_wordlike and len(value) < 16 and inside_word):
-            yield Found(start, end, name)
-    if len(value) <= MIN_FRAGMENT:
+def _by_form_or_place(text: str) -> Iterator[Found]:
+    """What is a secret whether or not it is known. Spans may overlap."""
+    if len(text) < 8:
         return
-    done = 0
-    for start in _positions(text, value[:MIN_FRAGMENT]):
-        if start >= done:
-            piece = _shared_start(value, text[start : start + len(value)])
-            done = start + len(piece)
-            if _is_fragment(piece, value, text.startswith(_CUT_AFTER, done), done == len(text)):
-                yield Found(start, done, f"start-of-{name}")
-    done = 0
-    for position in _positions(text, value[-MIN_FRAGMENT:]):
-        end = position + MIN_FRAGMENT
-        piece = _shared_start(value[::-1], text[max(done, end - len(value)) : end][::-1])[::-1]
-        start, done = end - len(piece), end
-        if _is_fragment(piece, value, text.endswith(_CUT_BEFORE, 0, start), start == 0):
-            yield Found(start, end, f"end-of-{name}")
+    yield from shapes.search(text)
+    # Faster than IGNORECASE. Only İ would change the length, and with it every position.
+    lowered = text.replace("İ", "I").lower()
+    for place in (assignments, arguments, printed_tables):
+        yield from place.search(text, lowered)
 
 
-def _shared_start(one: str, other: str) -> str:
-    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return one[: next(differences, len(other))]
-
-
-def _is_fragment(piece: str, value: str, at_cut: bool, at_edge: bool) -> bool:
-    if piece == value:
-        return False
-    is_telling = len(piece) >= 8 and patterns.looks_random(piece)
-    return at_cut or is_telling or (at_edge and not piece.replace("_", "").isalpha())
+def _may_be_connection_string(value: str) -> bool:
+    if "@" in value and "://" in value[:40]:
+        return True
+    is_one_line = len(value) <= MAX_CONNECTION_CHARACTERS and "\n" not in value.strip()
+    return is_one_line and "=" in value and HAS_KEYWORD.search(value) is not None
 
 
 def _joined(found: list[Found], text: str) -> list[Found]:
     """Overlapping spans as one, in order, without those that touch a placeholder."""
     if found and "[secret:" in text:
         taken = bytearray(len(text))
-        for match in _PLACEHOLDER.finditer(text):
+        for match in PLACEHOLDER.finditer(text):
             taken[match.start() : match.end()] = b"\1" * len(match[0])
         found = [span for span in found if taken.find(1, span.start, span.end) < 0]
     joined: list[Found] = []
