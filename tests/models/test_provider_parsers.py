@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.failures import Failure
-from antigravity_kernel.models.providers.http import Http, Service
+from antigravity_kernel.models.providers.failures import Failure, Server
 from antigravity_kernel.models.providers.sse import EventParser
 from antigravity_kernel.models.providers.think_tags import ThinkTags
 
@@ -72,7 +71,7 @@ bodies = st.recursive(
 
 @given(st.integers(300, 599), bodies, st.text())
 def test_any_error_body_gives_one_short_line_without_the_key(status, body, wait):
-    service = Service(Http(), "http://localhost", "m", "KEY", "URL")
+    service = Server("localhost", "m", "KEY", "URL")
     raw = json.dumps(body).encode()
     error = Failure.in_response(status, {"retry-after": wait}, raw, ["key-12345678"]).error(service)
     assert isinstance(error, ModelError)

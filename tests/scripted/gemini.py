@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import re
 from http import HTTPStatus
@@ -28,6 +29,7 @@ FIELDS = {
 FIELDS = {where: set(names.split()) for where, names in FIELDS.items()}
 DATA = FIELDS["part"] - {"thought", "thoughtSignature"}
 MEDIA = r"(image/(png|jpeg|webp|heic|heif|gif)|application/(pdf|json)|(audio|video|text)/.+)"
+NESTED_MEDIA = ("image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain")
 STATUSES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
@@ -47,9 +49,29 @@ def sign(wire, seed):
 
 def _genuine(wire, signature):
     try:
-        return signature == DUMMY or signature == sign(wire, base64.b64decode(signature)[:-32])
+        if signature in (DUMMY, base64.b64encode(DUMMY.encode()).decode()):
+            return True
+        return signature == sign(wire, base64.b64decode(signature)[:-32])
     except ValueError:
         return False
+
+
+def _before_gemini_3(model):
+    return "gemini-2" in model or model == "gemini-old-alias"
+
+
+def in_one_spelling(value, name=""):
+    """Protobuf's JSON takes a field's name in either case, and bytes in either base64 alphabet."""
+    if name in ("args", "response") or name.endswith("Schema"):
+        return value
+    if isinstance(value, list):
+        return [in_one_spelling(item) for item in value]
+    if isinstance(value, dict):
+        camel = {key: re.sub("_(.)", lambda found: found[1].upper(), key) for key in value}
+        return {camel[key]: in_one_spelling(item, camel[key]) for key, item in value.items()}
+    if name in ("data", "thoughtSignature"):
+        return value.replace("-", "+").replace("_", "/")
+    return value
 
 
 def _known(value, where):
@@ -65,7 +87,7 @@ def check(request):
         _known(content, "content")
         require(content.get("parts"), "contents.parts must not be empty.")
         for part in content["parts"]:
-            _check_part(request.wire, part)
+            _check_part(request, part)
     _check_turns(request)
     _check_tools(body)
     config = body.get("generationConfig", {})
@@ -85,7 +107,8 @@ def check(request):
         )
 
 
-def _check_part(wire, part):
+def _check_part(request, part):
+    wire = request.wire
     _known(part, "part")
     require(
         any(part.get(name) for name in DATA) or ("text" in part and "thoughtSignature" in part),
@@ -100,6 +123,14 @@ def _check_part(wire, part):
     if "functionResponse" in part:
         response = part["functionResponse"].get("response")
         require(isinstance(response, dict), "Invalid value at 'function_response.response'")
+        for inner in part["functionResponse"].get("parts", []):
+            require(
+                not _before_gemini_3(request.model),
+                "Multimodal function responses are not supported for this model.",
+            )
+            require(set(inner) in ({"inlineData"}, {"fileData"}), "Unknown name at 'parts'.")
+            kind = next(iter(inner.values())).get("mimeType", "")
+            require(kind in NESTED_MEDIA, f"Unsupported MIME type: {kind}")
     if "thoughtSignature" in part:
         require(_genuine(wire, part["thoughtSignature"]), "Corrupted thought signature.")
 
@@ -121,6 +152,12 @@ def _check_turns(request):
             "Please ensure that the number of function response parts is equal to the number of "
             "function call parts of the function call turn.",
         )
+        # The service takes a turn for the model's own if a function response does not end it.
+        after = itertools.dropwhile(lambda part: "functionResponse" not in part, parts)
+        require(
+            _before_gemini_3(request.model) or all("functionResponse" in part for part in after),
+            "Requests ending with a model turn are not supported.",
+        )
         waiting = [p["functionCall"] for p in calls]
         if role == "user" and not results:
             unsigned = None
@@ -128,7 +165,7 @@ def _check_turns(request):
             unsigned = waiting[0]["name"]
     require(role == "user", "Please ensure that the request ends with a user turn.")
     require(
-        unsigned is None or "gemini-2" in request.model,
+        unsigned is None or _before_gemini_3(request.model),
         f"Function call `{unsigned}` is missing a thought_signature in functionCall parts.",
     )
 
@@ -173,6 +210,8 @@ def error(status: Status, model):
             "The input token count (1200000) exceeds the maximum number of tokens allowed "
             "(1048576)."
         )
+    elif status.kind == "search":
+        message = "You exceeded your current quota, please check your plan and billing details."
     elif code == 429:
         period = "Day" if status.kind == "daily" else "Minute"
         message = "You exceeded your current quota, please check your plan and billing details."

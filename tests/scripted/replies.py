@@ -123,6 +123,10 @@ class Status:
         return cls(429, delay=30, kind="daily")
 
     @classmethod
+    def search_on_a_free_key(cls):
+        return cls(429, kind="search")
+
+    @classmethod
     def context_too_long(cls):
         return cls(400, kind="context")
 

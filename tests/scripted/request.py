@@ -91,16 +91,19 @@ def _parsed(text):
 def _gemini(body):
     for part in body.get("systemInstruction", {}).get("parts", []):
         yield "system", part.get("text", "")
+    after_results = False
     for content in body["contents"]:
         if content.get("role") == "model":
+            after_results = False
             yield "model", None
             continue
         parts = content["parts"]
         results = [p["functionResponse"] for p in parts if "functionResponse" in p]
         yield from (("result", (r["name"], r["response"])) for r in results)
         texts = [p["text"] for p in parts if "text" in p]
-        if texts or not results:
+        if texts or not (results or after_results):
             yield "user", "\n".join(texts)
+        after_results = bool(results)  # the media that cannot be nested follow in their own turn
         for part in parts + [p for r in results for p in r.get("parts", [])]:
             if part.get("inlineData", {}).get("mimeType", "").startswith("image/"):
                 yield "image", part["inlineData"]["data"]

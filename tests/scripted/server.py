@@ -126,6 +126,8 @@ class ScriptedModel:
     async def _generate(self, http):
         wire, raw = _wire(http), await http.read()
         body = json.loads(raw)
+        if "x-goog-api-client" in http.headers:  # Google's own client mixes the spellings
+            body = gemini.in_one_spelling(body)
         model = http.match_info.get("model") or body.get("model", "")
         request = Request(wire, http.path_qs, http.headers.copy(), raw, body, model)
         try:

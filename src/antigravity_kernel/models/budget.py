@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ..errors import BudgetError, UsageError, unknown
+from ..remedies import UseCommand
 from .wire import Usage
 
 MEASURES = ("model_calls", "tool_calls", "input_tokens", "output_tokens", "total_tokens")
@@ -45,6 +46,7 @@ class Budget:
             limit = self.limits.get(measure)
             if limit is not None and self.used[measure] >= limit:
                 raise BudgetError(
-                    f"The budget {measure}={limit} is spent. Grant more with "
-                    f"`%agent budget {measure}=N`, or lift it with `%agent budget off`."
+                    f"The budget {measure}={limit} is spent.",
+                    UseCommand("grant more", "budget", f"{measure}=N"),
+                    UseCommand("lift it", "budget", "off"),
                 )

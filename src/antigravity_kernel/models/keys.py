@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import StoreError
+from ..remedies import UseCommand
 from ..system.private_files import write_atomically
 
 FILE = "setup.json"
@@ -22,13 +23,13 @@ class Remembered:
 
 def recall(store: Path) -> Remembered:
     path = store / FILE
-    mend = "Delete it, and run `%agent setup`."
+    mend = UseCommand("delete it, and choose a model again", "setup")
     try:
         saved = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return Remembered()
     except OSError as error:
-        raise StoreError(f"{path} cannot be read: {error.strerror}. {mend}") from None
+        raise StoreError(f"{path} cannot be read: {error.strerror}.", mend) from None
     except (ValueError, RecursionError):
         saved = None
     match saved:
@@ -38,7 +39,7 @@ def recall(store: Path) -> Remembered:
             isinstance(key, str) for key in keys.values()
         ):
             return Remembered(model, server, keys)
-    raise StoreError(f"{path} is damaged. {mend}")
+    raise StoreError(f"{path} is damaged.", mend)
 
 
 def remember(store: Path, remembered: Remembered) -> None:

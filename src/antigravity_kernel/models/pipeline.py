@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..errors import ModelError, RateLimitError, TransientError
+from ..remedies import ChangeSetting, UseCommand
 from ..settings import Settings
 from ..values.secrets.redaction import Secrets
 from .budget import Budget
@@ -126,11 +127,13 @@ class Pipeline:
                 dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
                 return reply
             if reply.finish not in _WORTH_ANOTHER_TRY:
-                raise ModelError(_refusal(provider.name, reply.finish))
+                raise _refusal(provider.name, reply.finish)
             listener.retract(shown)
         raise ModelError(
             f"{provider.name} gave {_WORTH_ANOTHER_TRY[reply.finish]}, {MAX_UNUSABLE_REPLIES} "
-            "times over. Reword the prompt, or try another model with `%agent model`."
+            "times over.",
+            "reword the prompt",
+            UseCommand("try another model", "model"),
         )
 
     async def window(self, model: str, settings: Settings) -> int:
@@ -183,7 +186,8 @@ class Pipeline:
                 failures += 1
                 log.info("%s failed: %s", provider.name, error)
                 if wait > MAX_WAIT_SECONDS:
-                    raise type(error)(f"{error} It asks for a wait of {wait:.0f} s.") from None
+                    cause = f"{error.cause} It asks for a wait of {wait:.0f} s."
+                    raise type(error)(cause, *error.remedies) from None
                 if failures > settings.retries:
                     raise
                 if limited:
@@ -217,12 +221,13 @@ def _flaw(calls: list[Json]) -> str:
     return f"nested a call's arguments past the limit of {MAX_NESTING} levels"
 
 
-def _refusal(model: str, finish: str) -> str:
+def _refusal(model: str, finish: str) -> ModelError:
     if finish == "MAX_TOKENS":
-        return (
-            f"{model} reached its output limit before it answered. "
-            "Raise max_output_tokens or lower thinking with `%agent set`."
+        return ModelError(
+            f"{model} reached its output limit before it answered.",
+            ChangeSetting("raise the limit", "max_output_tokens", "N"),
+            ChangeSetting("have it think less", "thinking", "low"),
         )
-    return (
-        f"{model} refused to answer ({finish}). Reword the prompt, or leave out what it attaches."
+    return ModelError(
+        f"{model} refused to answer ({finish}).", "reword the prompt", "leave out what it attaches"
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import ReplayError
+from ..remedies import UseCommand
 from .wire import Json, Reply
 
 # Stands for the workspace in recordings, so that they serve in another folder.
@@ -65,7 +66,8 @@ class Tape:
                 "earlier prompts, cells and variables"
             )
             raise ReplayError(
-                f"Replay is set to `only`, and {cause}. Use `%agent replay on` to ask the model."
+                f"Replay is set to `only`, and {cause}.",
+                UseCommand("ask the model", "replay", "on"),
             )
         self.playing = False
         return None

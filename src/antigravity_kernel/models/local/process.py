@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import SetupError
+from ...remedies import ChangeSetting
 from ...system.children import DETACHED, kill_tree, tethered
 from ..providers.openai_turns import is_text
 
@@ -48,7 +49,7 @@ async def start(model: Path, backend: str, folder: Path) -> Server:
             if not (line := await process.stdout.readline()):
                 code = await process.wait()
                 log.seek(0)
-                raise SetupError(_why_not_loaded(model, backend, code, log.read()))
+                raise _why_not_loaded(model, backend, code, log.read())
             answer = json.loads(line)
             if "error" in answer:
                 raise SetupError(answer["error"])
@@ -65,14 +66,20 @@ async def stop(process: asyncio.subprocess.Process) -> None:
     await process.wait()
 
 
-def _why_not_loaded(model: Path, backend: str, code: int, log: str) -> str:
+def _why_not_loaded(model: Path, backend: str, code: int, log: str) -> SetupError:
     if code == -9:
-        return (
+        return SetupError(
             f"The system killed LiteRT-LM while it loaded {model}, most likely for lack of memory. "
             "Free some, or choose a smaller model."
         )
     cause = _LOGGED_ERROR.findall(log)[:1] or log.strip().splitlines()[-1:] or [f"exit code {code}"]
-    advice = "The file may be damaged or made for another device: delete it and get it again."
+    failed = f"LiteRT-LM could not load {model} ({cause[0].strip()})."
     if backend == "gpu":
-        advice = "There may be no GPU that it can use. Run `%agent set local_backend cpu`."
-    return f"LiteRT-LM could not load {model} ({cause[0].strip()}). {advice}"
+        return SetupError(
+            f"{failed} There may be no GPU that it can use.",
+            ChangeSetting("use the processor", "local_backend", "cpu"),
+        )
+    return SetupError(
+        f"{failed} The file may be damaged or made for another device.",
+        "delete it and get it again",
+    )

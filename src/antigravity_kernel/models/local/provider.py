@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...errors import ContextWindowError, ModelError, TransientError
+from ...remedies import UseCommand
 from ..providers import Http
 from ..providers.media import Media
 from ..providers.openai_chat import OpenAIChat
@@ -97,5 +98,7 @@ class LocalModel:
     def _too_long(self, tokens: int, window: int) -> ContextWindowError:
         return ContextWindowError(
             f"The request has {tokens:,} tokens, and {self.name} holds {window:,}, its reply "
-            "included. Shorten the prompt, or start afresh with `%agent reset`."
+            "included.",
+            "shorten the prompt",
+            UseCommand("start afresh", "reset"),
         )

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from ...errors import SetupError, UsageError
 from ..wire import Provider
-from .http import Http, Service
+from .connections import Http
+from .http import Service
 
 __all__ = ["Http", "connect"]
 
@@ -25,7 +26,7 @@ def connect(name: str, env: Mapping[str, str], http: Http, openai_api: str = "au
     from .gemini import Gemini
     from .google import google_endpoint
 
-    return Gemini(name, google_endpoint(env, http))
+    return Gemini(name, google_endpoint(env, http), {})
 
 
 def _openai(name: str, env: Mapping[str, str], http: Http, api: str) -> Provider:

@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...errors import (
     AccessError,
@@ -17,9 +17,9 @@ from ...errors import (
     RateLimitError,
     TransientError,
 )
+from ...remedies import CheckAddress, CheckKey, Remedy, UseCommand
 
-if TYPE_CHECKING:
-    from .http import Service
+ANOTHER_MODEL = UseCommand("choose another model", "model")
 
 _BAD_KEY = r"API_KEY_INVALID|invalid_api_key|API key (not valid|expired)"
 _SPENT = (
@@ -34,18 +34,42 @@ _TOO_LONG = (
 )
 _NO_MODEL = r"model_not_found|not a valid model|invalid model|model.{0,80}(not found|not exist)"
 # What the codes of an error inside a stream would have been as an HTTP status.
-_CODES = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "context_length_exceeded": 400}
+_CODES = {
+    "rate_limit_exceeded": 429,
+    "rate_limit_error": 429,
+    "insufficient_quota": 429,
+    "context_length_exceeded": 400,
+}
+_BOTCHED_CALL = r'"(tool_use_failed|output_parse_failed)"|error parsing tool call'
+
+
+@dataclass(frozen=True)
+class Server:
+    """What a message names: where the request went, and where its key and address came from."""
+
+    host: str
+    model: str
+    key_source: str
+    url_variable: str
 
 
 class Refusal(ModelError):
     """The request was rejected. `said` is its whole error, `words` fit to show."""
 
-    def __init__(self, message: str, said: str = "", words: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, *remedies: Remedy, said: str = "", words: str = "") -> None:
+        super().__init__(cause, *remedies)
         self.said, self.words = said, words
 
     def mentions(self, pattern: str) -> bool:
         return re.search(pattern, self.said, re.IGNORECASE) is not None
+
+    def final(self) -> ModelError:
+        """The error to raise when no other form of the request is left to try."""
+        return ModelError(self.cause, *self.remedies)
+
+
+class BotchedCall(ModelError):
+    """The model wrote a tool call that its server could not parse. Another try may go well."""
 
 
 def excerpt(text: str | bytes, secrets: Iterable[str], limit: int = 300) -> str:
@@ -99,65 +123,81 @@ class Failure:
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else _CODES.get(code, fallback)
         return cls(status, excerpt(_message(error), secrets), detail, _delay({}, detail))
 
-    def _has(self, pattern: str) -> bool:
+    def mentions(self, pattern: str) -> bool:
         return re.search(pattern, self.detail, re.IGNORECASE) is not None
 
-    def error(self, service: "Service") -> ModelError:
-        status, host, model = self.status, service.host, service.model
+    def error(self, server: Server) -> ModelError:
+        status, host, model, has = self.status, server.host, server.model, self.mentions
         said = f"HTTP {status}: {self.message.rstrip('.')}" if self.message else f"HTTP {status}"
-        switch = "choose another model with `%agent model`"
+        check_key, check_address = CheckKey(server.key_source), CheckAddress(server.url_variable)
         if 300 <= status < 400:
             return AccessError(
-                f"{host} redirects elsewhere (HTTP {status}), and a key is never sent on. Set "
-                f"{service.url_variable} to the final address, or sign in to your network."
+                f"{host} redirects elsewhere (HTTP {status}), and a key goes only to the address "
+                "that you gave.",
+                check_address,
+                "sign in to your network",
             )
-        if status == 413 or (status != 429 and self._has(_TOO_LONG)) or self._has("too large for"):
+        # First, because such an error quotes the model, which may have written anything.
+        if has(_BOTCHED_CALL):
+            return BotchedCall(f"{model} wrote a malformed tool call ({said}).", "try again")
+        if status == 413 or (status != 429 and has(_TOO_LONG)) or has("too large for"):
             return ContextWindowError(
-                f"The request is too large for {model} ({said}). Send less, start afresh with "
-                f"`%agent reset`, or {switch}."
+                f"The request is too large for {model} ({said}).",
+                "send less",
+                UseCommand("start afresh", "reset"),
+                ANOTHER_MODEL,
             )
         if self.page:
-            message = (
-                f"{host} answered with a web page, not a model's reply ({said}). "
-                f"Check {service.url_variable} and any proxy on the way."
-            )
-            passing = status >= 500 or status in (408, 429)
-            return TransientError(message, delay=self.delay) if passing else AccessError(message)
-        if status == 401 or self._has(_BAD_KEY):
+            cause = f"{host} answered with a web page, not a model's reply ({said})."
+            remedies = (check_address, "any proxy on the way")
+            if status >= 500 or status in (408, 429):
+                return TransientError(cause, *remedies, delay=self.delay)
+            return AccessError(cause, *remedies)
+        if status == 401 or has(_BAD_KEY):
             return AccessError(
-                f"{host} did not accept the key ({said}). Check {service.key_source}, or give "
-                "another with `%agent setup`."
+                f"{host} did not accept the key ({said}).",
+                check_key,
+                UseCommand("give another", "setup"),
             )
-        if status == 402 or (status == 429 and self._has(_SPENT)):
-            quota = "daily quota" if self._has("PerDay|per.day") else "quota or credit"
+        if status == 402 or (status == 429 and has(_SPENT)) or has("credit balance is too low"):
+            quota = "daily quota" if has("PerDay|per.day") else "quota or credit"
             return QuotaError(
-                f"The {quota} for {model} is spent or was never granted (HTTP {status}). "
-                f"Wait for it to renew, check the account's billing, or {switch}."
+                f"The {quota} for {model} is spent or was never granted (HTTP {status}).",
+                "wait for it to renew",
+                "check the account's billing",
+                ANOTHER_MODEL,
             )
         if status == 429:
             return RateLimitError(
-                f"{host} is limiting the rate of requests to {model} (HTTP 429). "
-                "Wait a little, or send less at once.",
+                f"{host} is limiting the rate of requests to {model} (HTTP 429).",
+                "wait a little",
+                "send less at once",
                 delay=self.delay,
             )
-        if status in (403, 407) or self._has("FAILED_PRECONDITION"):
+        if status in (403, 407) or has("FAILED_PRECONDITION"):
             return AccessError(
-                f"{host} denied access to {model} ({said}). "
-                f"Check {service.key_source}, and that its account may use this model."
+                f"{host} denied access to {model} ({said}).",
+                check_key,
+                "see that its account may use this model",
             )
-        # Servers answer 404 or 500 to media that the model cannot read.
-        unable = self._has(r"(image|audio) input|data required for image")
-        if not unable and (status in (404, 405) or (status == 400 and self._has(_NO_MODEL))):
+        # Servers answer 404 or 500 to some requests that they would take in another form.
+        reshapable = has(
+            r"(image|audio) input|data required for image|roles must alternate|v1/responses"
+        )
+        if not reshapable and (status in (404, 405) or (status == 400 and has(_NO_MODEL))):
             return AccessError(
-                f"{host} has no model {model} ({said}). "
-                f"List its models with `%agent models`, or check {service.url_variable}."
+                f"{host} has no model {model} ({said}).",
+                UseCommand("list its models", "models"),
+                check_address,
             )
-        if (status >= 500 or status in (408, 409, 499)) and status != 501 and not unable:
-            return TransientError(f"{host} failed ({said}). Try again shortly.", delay=self.delay)
+        if (status >= 500 or status in (408, 409, 499)) and status != 501 and not reshapable:
+            return TransientError(f"{host} failed ({said}).", "try again shortly", delay=self.delay)
         return Refusal(
-            f"{host} refused the request ({said}). Change what it names, or {switch}.",
-            self.detail,
-            said,
+            f"{host} refused the request ({said}).",
+            "change what it names",
+            ANOTHER_MODEL,
+            said=self.detail,
+            words=said,
         )
 
 

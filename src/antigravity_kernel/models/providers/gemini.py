@@ -1,18 +1,23 @@
 """Gemini models, on the Gemini API or Vertex AI."""
 
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote
 
-from ...errors import ModelError
+from ...errors import ModelError, QuotaError
+from ...remedies import UseCommand
 from ..wire import Json, ModelFacts, OnText, Options, Reply, Usage
-from .failures import Refusal
+from .failures import Failure, Refusal
+from .gemini_turns import DUMMY_SIGNATURE, nests_media, signed_turn, with_results_alone
 from .google import Endpoint
 from .http import Service
 from .media import Media
 from .parts import Parts
 
-DUMMY_SIGNATURE = "skip_thought_signature_validator"
+LARGEST_FREE_QUOTA = "gemini-3.5-flash-lite"
+IGNORES_TEMPERATURE = r"gemini-(3\.[5-8]-flash|4)"
 MAX_CONTINUATIONS = 16
 # Models before Gemini 3 take a number of tokens in place of a level.
 BUDGETS = {"minimal": 512, "low": 2048, "medium": 8192, "high": 24576, "xhigh": 24576}
@@ -21,29 +26,32 @@ BUDGETS = {"minimal": 512, "low": 2048, "medium": 8192, "high": 24576, "xhigh": 
 class Gemini:
     """Remembers what the service refused, so that only one request pays for finding out."""
 
-    def __init__(self, name: str, endpoint: Endpoint) -> None:
+    def __init__(self, name: str, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
         self.name = name
         self._model = name.removeprefix("models/")
         self._endpoint = endpoint
         self._service = Service(
-            endpoint.http, endpoint.url, name, endpoint.key_source, endpoint.url_variable
+            endpoint.http, endpoint.url, name, endpoint.key_source, endpoint.url_variable, headers
         )
         self.address, self.hosted = self._service.address, self._service.hosted
         self._refused_thinking: list[Json] = []
         self._refused_signatures: set[str] = set()
+        self._told_of_temperature = False
+        self._nests_media = nests_media(self._model)
         self._media = Media(name, lambda kind: True)
         self._facts = ModelFacts(structured_output=True, provisional=not endpoint.vertex)
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
         reading = _Reading(on_text)
         while True:
-            body = self._body(request, options)
+            turns = self._media.readable(request["contents"])
+            body = self._body(request, turns, options)
             try:
                 await self._send(body, options, reading)
                 break
             except Refusal as refusal:
-                if reading.parts or not self._learn(refusal, body):
-                    raise ModelError(str(refusal)) from None
+                if reading.parts or not self._learn(refusal, body, turns):
+                    raise refusal.final() from None
         for _ in range(MAX_CONTINUATIONS):
             if reading.finish != "CONTINUATION" or not reading.token:
                 break
@@ -51,6 +59,10 @@ class Gemini:
         warning = self._media.take_warning()
         if options.thinking and not self._thinking(options).keys() - {"includeThoughts"}:
             warning = f"{self.name} has no thinking level {options.thinking}, and used its own."
+        ignored = options.temperature is not None and re.match(IGNORES_TEMPERATURE, self._model)
+        if ignored and not (warning or self._told_of_temperature):
+            warning = f"{self.name} ignores temperature, by Google's documentation."
+            self._told_of_temperature = True
         finish = "MAX_TOKENS" if reading.finish == "CONTINUATION" else reading.finish
         return Reply(reading.parts.whole(), finish, reading.usage, reading.grounding, warning)
 
@@ -85,7 +97,8 @@ class Gemini:
             headers["X-Vertex-AI-LLM-Shared-Request-Type"] = options.service_tier
         path = f"{self._endpoint.path(self._model)}:streamGenerateContent?alt=sse"
         reading.finish, reading.token, reading.counts = "", "", {}
-        await self._service.stream(path, headers, body, options.timeout, reading.read)
+        explain = partial(self._free_key_limit, body)
+        await self._service.stream(path, headers, body, options.timeout, reading.read, explain)
         if not reading.finish:
             raise self._service.unfinished()
         reading.usage += _usage(reading.counts)
@@ -94,12 +107,14 @@ class Gemini:
         choices = _thinking_choices(options)
         return next((c for c in choices if c not in self._refused_thinking), {})
 
-    def _body(self, request: Json, options: Options) -> Json:
+    def _body(self, request: Json, turns: list[Json], options: Options) -> Json:
         body = {key: value for key, value in request.items() if value and key != "sessionId"}
         if "tools" not in body:
             body.pop("toolConfig", None)
-        turns = self._media.readable(request["contents"])
-        body["contents"] = [turn for turn in map(self._turn, turns) if turn["parts"]]
+        signed = (signed_turn(t, self._refused_signatures, self._endpoint.vertex) for t in turns)
+        body["contents"] = [
+            each for turn in signed for each in with_results_alone(turn, self._nests_media)
+        ]
         config = dict(body.pop("generationConfig", {}))
         config.pop("thinkingConfig", None)
         if thinking := self._thinking(options):
@@ -118,27 +133,7 @@ class Gemini:
             body["serviceTier"] = options.service_tier
         return body
 
-    def _turn(self, turn: Json) -> Json:
-        parts, first_call = [], True
-        for original in turn["parts"]:
-            part = {key: value for key, value in original.items() if key != "opaque"}
-            if part.get("thoughtSignature") in self._refused_signatures:
-                del part["thoughtSignature"]
-            signed = "thoughtSignature" in part
-            # The signature carries the reasoning. Its summary would only be paid for again.
-            if not signed and (part.get("thought") or part.get("text") == "" or not part):
-                continue
-            if "functionCall" in part:
-                if first_call and not signed:
-                    part["thoughtSignature"] = DUMMY_SIGNATURE
-                first_call = False
-            if self._endpoint.vertex:
-                for key in part.keys() & {"functionCall", "functionResponse"}:
-                    part[key] = {k: v for k, v in part[key].items() if k != "id"}
-            parts.append(part)
-        return {"role": turn.get("role", "user"), "parts": parts}
-
-    def _learn(self, refusal: Refusal, body: Json) -> bool:
+    def _learn(self, refusal: Refusal, body: Json, turns: list[Json]) -> bool:
         """Note what was refused. True if the request can be made without it."""
         parts = [part for turn in body["contents"] for part in turn["parts"]]
         if refusal.mentions("signature"):
@@ -151,7 +146,34 @@ class Gemini:
             if thinking and thinking not in self._refused_thinking:
                 self._refused_thinking.append(thinking)
             return bool(thinking)
-        return self._media.learn(refusal, body["contents"])
+        if self._nests_media and refusal.mentions("multimodal function response"):
+            self._nests_media = False  # an alias, or a tuned model, of an earlier generation
+            return True
+        return self._media.learn(refusal, turns)
+
+    def _free_key_limit(self, body: Json, failure: Failure) -> QuotaError | None:
+        if failure.status != 429 or self._endpoint.vertex:
+            return None
+        searches = any("googleSearch" in tool for tool in body.get("tools", ()))
+        # A rate limit names its quota and a delay. The refusal of a search has neither.
+        if searches and failure.delay is None and not failure.mentions("quotaId|quotaMetric"):
+            return QuotaError(
+                "Google refused the search, which a free Gemini key does not include. Waiting "
+                "will not help.",
+                "go on without searching",
+                "turn on billing for the key's project",
+            )
+        has_larger = not re.search("lite|image|gemma", self._model)
+        if has_larger and failure.mentions("PerDay|limit: 0\\b") and failure.mentions("free.?tier"):
+            spent = "is spent, and renews at midnight Pacific time"
+            if failure.mentions("limit: 0\\b"):
+                spent = "is none at all"
+            return QuotaError(
+                f"A free key's daily quota for {self.name} {spent}.",
+                UseCommand("switch to a model with a larger one", "model", LARGEST_FREE_QUOTA),
+                "turn on billing for the key's project",
+            )
+        return None
 
 
 def _thinking_choices(options: Options) -> list[Json]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import AccessError, SetupError, TransientError
+from ...remedies import UseCommand
+from .connections import Http
 from .failures import excerpt
-from .http import Http
 
 _LOGIN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
@@ -99,9 +100,10 @@ def google_endpoint(env: Mapping[str, str], http: Http) -> Endpoint:
     if switch.lower() not in ("true", "1"):
         if not key:
             raise SetupError(
-                "No key for Gemini. Get one at https://aistudio.google.com/apikey and set "
-                "GEMINI_API_KEY or paste it in `%agent setup`, or use no key with "
-                "`%agent model local`."
+                "No key for Gemini. Get one at https://aistudio.google.com/apikey.",
+                "set GEMINI_API_KEY",
+                UseCommand("paste it", "setup"),
+                UseCommand("use no key", "model", "local"),
             )
         variable = "GOOGLE_GEMINI_BASE_URL"
         url = env.get(variable) or "https://generativelanguage.googleapis.com"

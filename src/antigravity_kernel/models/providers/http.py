@@ -1,31 +1,33 @@
-"""HTTP to a model's service: one pool of connections, and every failure as one of our errors."""
+"""HTTP to a model's service: a reply as JSON events, and every failure as one of our errors."""
 
 import asyncio
 import contextlib
 import io
-import ipaddress
 import json
-import os
 import re
-from collections.abc import AsyncGenerator, Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 from ...errors import AccessError, ModelError, SetupError, TransientError, UsageError
+from ...remedies import ChangeSetting, CheckAddress, CheckKey, Remedy
+from ...system.proxies import is_loopback as is_loopback
+from ...system.proxies import proxy_for
 from ..wire import Json
-from .failures import Failure, excerpt
+from .connections import Http as Http
+from .failures import Failure, Server, excerpt
 from .sse import EventParser
-
-if TYPE_CHECKING:
-    import ssl
-
-    import aiohttp
 
 CONNECT_SECONDS = 10.0
 LOOKUP_SECONDS = 10.0
 MAX_REPLY_BYTES = 256 << 20
 MAX_ERROR_BYTES = 1 << 20
-CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+KEY_HEADERS = ("authorization", "x-goog-api-key", "x-api-key", "api-key")
+DONE: Json = {}  # stands for the event `[DONE]`, and is known by its identity
+
+_WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+Explanation = Callable[[Failure], ModelError | None]
 
 
 def encode(value: Any) -> bytes:
@@ -40,69 +42,20 @@ def encode(value: Any) -> bytes:
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified
-
-
-class Http:
-    """The connections of one event loop. Costs nothing until the first request."""
-
-    def __init__(self) -> None:
-        self._session: aiohttp.ClientSession | None = None
-        self._tls: dict[tuple[str | None, ...], ssl.SSLContext] = {}
-
-    def session(self) -> "aiohttp.ClientSession":
-        import aiohttp
-
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
-                cookie_jar=aiohttp.DummyCookieJar(),
-            )
-        return self._session
-
-    def tls(self) -> "ssl.SSLContext":
-        """Trusts the public authorities, the system's, and any that the environment names."""
-        import ssl
-
-        import certifi
-
-        files = tuple(os.environ.get(variable) for variable in CA_VARIABLES)
-        if files not in self._tls:
-            context = ssl.create_default_context()
-            # Python from python.org on macOS sees no system certificates.
-            context.load_verify_locations(certifi.where())
-            for variable, path in zip(CA_VARIABLES, files, strict=True):
-                try:
-                    if path:
-                        context.load_verify_locations(**{_ca_kind(path): path})
-                except OSError as error:
-                    raise AccessError(
-                        f"{variable} names {path}, which holds no usable certificates "
-                        f"({error.strerror}). Correct or unset it."
-                    ) from None
-            self._tls[files] = context
-        return self._tls[files]
-
-    async def close(self) -> None:
-        session, self._session = self._session, None
-        if session is not None:
-            await session.close()
-
-
-def _ca_kind(path: str) -> str:
-    return "capath" if os.path.isdir(path) else "cafile"
-
-
 class Service:
-    """One server, with the names of the variables that its messages tell the user to check."""
+    """One server, with the names of the variables that its messages tell the user to check.
+
+    `added_headers` are the user's own. They go with every request, and replace ours.
+    """
 
     def __init__(
-        self, http: Http, url: str, model: str, key_source: str, url_variable: str
+        self,
+        http: Http,
+        url: str,
+        model: str,
+        key_source: str,
+        url_variable: str,
+        added_headers: Mapping[str, str] | None = None,
     ) -> None:
         try:
             parts = urlsplit(url)
@@ -110,7 +63,10 @@ class Service:
         except ValueError:
             valid = False
         if not valid:
-            raise SetupError(f"{url_variable} is not a URL. Start it with http:// or https://.")
+            raise SetupError(
+                "The address is not a URL that starts with http:// or https://.",
+                CheckAddress(url_variable),
+            )
         self.http, self.model = http, model
         self.key_source, self.url_variable = key_source, url_variable
         self.host = parts.netloc.rpartition("@")[2]
@@ -118,6 +74,8 @@ class Service:
         self.address = self.origin + parts.path.rstrip("/")
         self.hosted = not is_loopback(parts.hostname or "")
         self._parts = parts
+        self._added_headers = added_headers or {}
+        self._server = Server(self.host, model, key_source, url_variable)
         self.reached = False
 
     def is_at(self, domain: str) -> bool:
@@ -144,76 +102,109 @@ class Service:
         body: Json | None,
         timeout: float,
         on_event: Callable[[Json], None],
+        explain: Explanation | None = None,
     ) -> bool:
         """Pass on each JSON event of the reply. True if the server then said `[DONE]`."""
+        done = False
+        async with contextlib.aclosing(self.events(path, headers, body, timeout, explain)) as reply:
+            async for events in reply:
+                for event in events:
+                    if event is DONE:
+                        done = True
+                        continue
+                    try:
+                        on_event(event)
+                    except _WRONG_SHAPE:
+                        raise self.malformed(json.dumps(event), headers) from None
+        return done
+
+    async def events(
+        self,
+        path: str,
+        headers: Mapping[str, str],
+        body: Json | None,
+        timeout: float,
+        explain: Explanation | None = None,
+    ) -> AsyncGenerator[list[Json], None]:
+        """The JSON events of the reply, those that arrived together in one list.
+
+        `explain` may give a better error for a failure than the usual one.
+        """
         parser, done, size = EventParser(), False, 0
-        secrets = [headers.get(name, "") for name in ("Authorization", "x-goog-api-key")]
-        secrets += [self._parts.password or "", self._parts.query]
+        secrets = self._secrets(headers)
 
-        def deliver(events: list[bytes]) -> None:
+        def error_for(failure: Failure) -> ModelError:
+            return (explain and explain(failure)) or failure.error(self._server)
+
+        def decoded(pieces: list[bytes]) -> Iterator[list[Json]]:
+            """What came before a failure is given before the failure is raised."""
             nonlocal done
-            for data in events:
-                if data.strip() == b"[DONE]":
-                    done = True
-                elif data.strip():
-                    self._deliver(data, secrets, on_event)
+            events: list[Json] = []
+            for data in filter(None, map(bytes.strip, pieces)):
+                found = self._decode(data, secrets, listing=body is None)
+                if isinstance(found, Failure | None):
+                    yield events
+                    raise error_for(found) if found else self.malformed(data, headers)
+                done = done or found is DONE
+                events.append(found)
+            yield events
 
-        chunks = self._chunks(path, headers, body, timeout, secrets)
+        chunks = self._chunks(path, headers, body, timeout, error_for)
         async with contextlib.aclosing(chunks):
             try:
                 async for chunk in chunks:
                     size += len(chunk)
                     if size > MAX_REPLY_BYTES:
                         raise ModelError(
-                            f"{self.host} sent more than {MAX_REPLY_BYTES >> 20} MB in one reply. "
-                            "Limit it with `%agent set max_output_tokens N`."
+                            f"{self.host} sent more than {MAX_REPLY_BYTES >> 20} MB in one reply.",
+                            ChangeSetting("limit it", "max_output_tokens", "N"),
                         )
-                    deliver(parser.feed(chunk))
+                    for events in decoded(parser.feed(chunk)):
+                        yield events
             except _Interrupted as interruption:
                 parser.close()
                 # A server that reports a failure and then hangs up has still said why.
                 if (said := b"\n".join(parser.stray)).endswith(b"}"):
-                    self._deliver(said, secrets, on_event)
+                    for events in decoded([said]):
+                        yield events
                 if not done:
-                    raise TransientError(str(interruption)) from None
-        deliver(parser.close())
-        deliver([b"\n".join(parser.stray)])
-        return done
+                    raise TransientError(str(interruption), "try again") from None
+                return
+        for events in decoded([*parser.close(), b"\n".join(parser.stray)]):
+            yield events
 
     def unfinished(self) -> TransientError:
-        return TransientError(f"The reply from {self.host} ended before it was whole. Try again.")
+        return TransientError(f"The reply from {self.host} ended before it was whole.", "try again")
 
-    def _deliver(self, data: bytes, secrets: list[str], on_event: Callable[[Json], None]) -> None:
+    def malformed(self, data: str | bytes, headers: Mapping[str, str]) -> TransientError:
+        return TransientError(
+            f"{self.host} sent a malformed event: {excerpt(data, self._secrets(headers), 80)!r}.",
+            "try again",
+            CheckAddress(self.url_variable),
+        )
+
+    def _secrets(self, headers: Mapping[str, str]) -> list[str]:
+        keys = [value for name, value in headers.items() if name.lower() in KEY_HEADERS]
+        return [*keys, *self._added_headers.values(), self._parts.password or "", self._parts.query]
+
+    def _decode(self, data: bytes, secrets: list[str], listing: bool) -> Json | Failure | None:
+        """None if it is no event."""
+        if data == b"[DONE]":
+            return DONE
+        if data.startswith(b"<"):
+            return Failure.in_response(200, {}, data, secrets)
         try:
-            event = json.loads(data.decode(errors="replace"), strict=False)
-            if (failure := Failure.in_event(event, secrets)) is not None:
-                raise failure.error(self)
-            on_event(event)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            if data.lstrip().startswith(b"<"):
-                raise Failure.in_response(200, {}, data, secrets).error(self) from None
-            raise TransientError(
-                f"{self.host} sent a malformed event: {excerpt(data, secrets, 80)!r}. "
-                f"Try again, or check {self.url_variable}."
-            ) from None
-
-    def _proxy(self) -> str | None:
-        if not self.hosted:
+            event: Json = json.loads(data.decode(errors="replace"), strict=False)
+            if listing and isinstance(event, list):  # Together lists its models so
+                return {"data": event}
+            return Failure.in_event(event, secrets) or event
+        except _WRONG_SHAPE:
             return None
-        from urllib.request import getproxies, proxy_bypass
-
-        proxies = getproxies()
-        proxy = proxies.get(self._parts.scheme) or proxies.get("all")
-        if not proxy or proxy_bypass(self.host):
-            return None
-        if proxy.startswith("socks"):
-            raise AccessError("SOCKS proxies are not supported. Set HTTPS_PROXY to an HTTP proxy.")
-        return proxy if "://" in proxy else f"http://{proxy}"
 
     def _url(self, path: str, headers: Mapping[str, str]) -> str:
         parts = self._parts
         # A user and password in the URL become a header, which a key has priority over.
-        netloc = self.host if "Authorization" in headers else parts.netloc
+        netloc = self.host if "authorization" in map(str.lower, headers) else parts.netloc
         path, _, query = path.partition("?")
         return parts._replace(
             netloc=netloc,
@@ -227,13 +218,17 @@ class Service:
         headers: Mapping[str, str],
         body: Json | None,
         timeout: float,
-        secrets: list[str],
+        error_for: Callable[[Failure], ModelError],
     ) -> AsyncGenerator[bytes, None]:
         import aiohttp
 
         if not all(re.fullmatch(r"[ -~]*", value) for value in headers.values()):
-            raise AccessError(f"{self.key_source} has a character that no key has. Copy it again.")
-        proxy, limit = self._proxy(), timeout or None
+            raise AccessError("The key has a character that no key has.", CheckKey(self.key_source))
+        secrets, replaced = self._secrets(headers), {name.lower() for name in self._added_headers}
+        ours = {"Content-Type": "application/json", **headers}
+        headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
+        headers.update(self._added_headers)
+        proxy, limit = proxy_for(self.origin), timeout or None
         secure = self._parts.scheme == "https" or (proxy or "").startswith("https")
         try:
             # aiohttp's read timeout starts only once the whole request has been sent.
@@ -242,7 +237,7 @@ class Service:
                     "GET" if body is None else "POST",
                     self._url(path, headers),
                     data=None if body is None else io.BytesIO(encode(body)),
-                    headers={"Content-Type": "application/json", **headers},
+                    headers=headers,
                     proxy=proxy,
                     ssl=self.http.tls() if secure else True,
                     allow_redirects=False,
@@ -257,7 +252,7 @@ class Service:
                     ):
                         said += more
                     failure = Failure.in_response(response.status, response.headers, said, secrets)
-                    raise failure.error(self)
+                    raise error_for(failure)
                 async for chunk in response.content.iter_any():
                     yield chunk
         except (aiohttp.ClientError, TimeoutError, OSError) as error:
@@ -267,34 +262,35 @@ class Service:
         import aiohttp
 
         where = "the proxy" if proxy else self.host
-        check = "HTTPS_PROXY, HTTP_PROXY and NO_PROXY" if proxy else self.url_variable
+        check: Remedy = CheckAddress(self.url_variable)
+        if proxy:
+            check = "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
         match error:
             case aiohttp.ClientConnectorCertificateError():
                 return AccessError(
-                    f"The certificate of {self.host} is not trusted. If your network inspects "
-                    "traffic, set SSL_CERT_FILE to its authority's certificate."
+                    f"The certificate of {self.host} is not trusted.",
+                    "if your network inspects traffic, set SSL_CERT_FILE to its authority's "
+                    "certificate",
                 )
             case aiohttp.ClientSSLError():
-                return AccessError(f"{where} does not speak TLS. Check http or https in {check}.")
+                return AccessError(f"{where} does not speak TLS, and may need http://.", check)
             case aiohttp.ClientHttpProxyError():
                 return AccessError(
-                    f"The proxy refused to reach {self.host} (HTTP {error.status}). Check {check}."
+                    f"The proxy refused to reach {self.host} (HTTP {error.status}).", check
                 )
             case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
-                return AccessError(f"The address of {where} is not a valid URL. Check {check}.")
+                return AccessError(f"The address of {where} is not a valid URL.", check)
             case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
                 cause = getattr(error, "os_error", error)
                 refused = isinstance(cause, ConnectionRefusedError)
                 why = "connection refused" if refused else getattr(cause, "strerror", None)
-                step = "Check your network" if self.hosted else "Start the server"
+                step = "check your network" if self.hosted else "start the server"
                 # A network that worked a moment ago is worth waiting for.
                 kind = TransientError if self.reached and not refused else AccessError
-                return kind(
-                    f"Cannot connect to {where} ({why or 'no answer'}). {step}, or check {check}."
-                )
+                return kind(f"Cannot connect to {where} ({why or 'no answer'}).", step, check)
             case TimeoutError():
-                return _Interrupted(f"{self.host} sent nothing for {timeout:g} s. Try again.")
-        return _Interrupted(f"The connection to {self.host} was cut. Try again.")
+                return _Interrupted(f"{self.host} sent nothing for {timeout:g} s.")
+        return _Interrupted(f"The connection to {self.host} was cut.")
 
 
 class _Interrupted(Exception):

@@ -8,8 +8,9 @@ from typing import ClassVar
 from ...errors import ModelError
 from ..wire import Json, ModelFacts, OnText, Options, Reply, Usage
 from .catalogue import Catalogue
+from .connections import Http
 from .failures import Refusal
-from .http import Http, Service
+from .http import Service
 from .media import Media
 from .openai_turns import declarations, is_text, safe_name
 
@@ -60,7 +61,7 @@ class OpenAIServer(ABC):
                     if option not in without and refusal.mentions(words)
                 ]
                 if spoke or not (named or self._media.learn(refusal, turns)):
-                    raise ModelError(str(refusal)) from None
+                    raise refusal.final() from None
                 without = without.union(named[:1])
         self._refused[options.thinking] = without
         names = {safe_name(d["name"]): d["name"] for d in declarations(request)}

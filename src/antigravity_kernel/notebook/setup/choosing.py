@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any
 
 from ...core.agent import Brief
@@ -15,6 +16,7 @@ from ...models import keys
 from ...models.connection_check import check_answer, offered
 from ...models.service import is_gemini, is_local
 from ...models.wire import Provider
+from ...remedies import CheckAddress, CheckKey, Remedy, UseCommand, for_notebooks
 from ...settings import DEFAULT_MODEL, SETTINGS, Settings
 from ...system.interrupts import interruption
 from ..running_agent import RunningAgent
@@ -103,7 +105,8 @@ class _Setup:
                     return
                 problem = ""
             except AgentError as error:
-                problem = self._running.runtime.secrets.redact(_about_the_card(str(error)))
+                worded = error.worded(partial(_for_the_card, choice))
+                problem = self._running.runtime.secrets.redact(worded)
 
     def agree_to_download(self, model: str) -> bool:
         """True once the model is on this machine."""
@@ -177,15 +180,17 @@ def _megabytes(size: int) -> int:
     return -(-size // 10**6)
 
 
-def _about_the_card(message: str) -> str:
-    """Providers name the variables to mend. Here the values came from the card's boxes."""
-    for words, box in {
-        "List its models with `%agent models`": "Leave the model empty to list them",
-        ", or give another with `%agent setup`": "",
-        "GEMINI_API_KEY": "the key",
-        "OPENAI_API_KEY": "the key",
-        "OPENAI_BASE_URL is": "The address is",
-        "OPENAI_BASE_URL": "the address",
-    }.items():
-        message = message.replace(words, box)
-    return message
+def _for_the_card(choice: Choice, remedy: Remedy) -> str:
+    """What was typed in the card's boxes is mended there, and not in a variable or by a command."""
+    match remedy:
+        case CheckKey():
+            return "check the key"
+        case CheckAddress() if choice.kind == "server":
+            return "check the address"
+        case UseCommand(name="models") if choice.kind == "server":
+            return "leave the model empty to list them"
+        case UseCommand(purpose, "model"):
+            return purpose
+        case UseCommand(name="setup"):
+            return ""
+    return for_notebooks(remedy)
