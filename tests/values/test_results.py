@@ -21,6 +21,7 @@ from IPython import display
 from matplotlib.figure import Figure
 from PIL import Image
 
+from antigravity_kernel.values.attachments import attach
 from antigravity_kernel.values.content import Content
 from antigravity_kernel.values.results import to_content
 
@@ -122,7 +123,7 @@ def test_a_frame_keeps_shape_index_dtypes_and_precision():
         {"share": [1 / 3, None], "id": [2**62 + 1, 2], "note": ['a,"b"', ""]},
         index=pd.MultiIndex.from_tuples([("n", 1), ("s", 2)], names=["region", None]),
     ).astype({"note": object})
-    lines = to_content(frame, 1000).text.splitlines()
+    lines = attach(frame).text.splitlines()
     assert lines[0] == "pandas.DataFrame, 2 rows × 3 columns"
     assert lines[1].endswith("level_1 (int64)")
     assert lines[2:] == [
@@ -132,6 +133,19 @@ def test_a_frame_keeps_shape_index_dtypes_and_precision():
         'n,1,0.3333333333333333,4611686018427387905,"a,""b"""',
         's,2,,2,""',
     ]
+
+
+def test_a_result_rounds_only_floats_that_were_computed_and_says_so():
+    columns = {"share": [1 / 3, 0.5], "price": [1234567.89, 0.123456789], "sum": [1e9 / 3, 1e9 / 7]}
+    assert to_content(pd.DataFrame(columns), 1000).text.splitlines()[2:] == [
+        "Columns: all float64",
+        "All rows, long floats rounded:",
+        "index,share,price,sum",
+        "0,0.333333,1234567.89,333333333.33",
+        "1,0.5,0.123456789,142857142.86",
+    ]
+    close = to_content(pd.Series([1 + 1e-9 / 3, 1 + 2e-9 / 3]), 1000).text.splitlines()
+    assert close[-2:] == ["0,1.000000000333", "1,1.000000000667"]
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])

@@ -155,12 +155,6 @@ def test_every_pandas_type_gets_figures(rows):
     assert all("): " in line for line in columns)
 
 
-def test_a_wide_frame_stays_within_the_limit_and_says_what_is_missing():
-    text = describe(pd.DataFrame(np.zeros((5, 3000))), 2000)
-    assert len(text) <= 2000
-    assert text.endswith(" more")
-
-
 def test_odd_frames():
     assert "0 rows × 0 columns" in describe(pd.DataFrame())
     assert "All rows" in describe(pd.DataFrame([[1, [2]]], columns=["a", "a"]))

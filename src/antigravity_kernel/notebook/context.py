@@ -11,7 +11,7 @@ from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
 from ..core.permissions.replay_grants import FACT_BYTES
 from ..values.content import shorten
-from ..values.describe.summaries import brief, fingerprint
+from ..values.describe.summaries import BRIEF_CHARACTERS, brief, fingerprint, has_columns
 from ..values.secrets.placeholders import PLACEHOLDER
 from ..values.secrets.redaction import Secrets
 from .cell_log import Cell, CellLog
@@ -19,6 +19,7 @@ from .page_text import PageText
 
 BUDGET_CHARS = 7000  # about 2,000 tokens
 LIGHT_BUDGET_CHARS = 900
+_TABLE_CHARS = 2400
 _RESTARTED = (
     "The kernel has restarted since the last turn, so the variables from then are gone "
     "unless they were made again."
@@ -141,10 +142,33 @@ class ContextTracker:
                 elif isinstance(item, Text):
                     yield item.text
 
-    def _line(self, name: str, value: Any, page: PageText) -> str:
+    def _lines(self, variables: Mapping[str, Any], page: PageText, room: int) -> list[str]:
+        """A short line for as many as fit. Tables then share what is left, to name every column."""
+        lines: list[str] = []
+        tables: list[tuple[int, str]] = []
+        most = min(room * 3 // 4, _TABLE_CHARS)
+        for name, value in variables.items():
+            line = self._line(name, value, page, BRIEF_CHARACTERS)
+            # Some room is kept back, or a crowd of small variables would leave a table none.
+            if len(line) > room - (most // 3 if tables else 0):
+                break
+            room -= len(line) + 1
+            if has_columns(value):
+                tables.append((len(lines), name))
+            lines.append(line)
+        for done, (position, name) in enumerate(tables):
+            share = min(room // min(len(tables) - done, 2), most)
+            limit = len(lines[position]) - len(name) - 2 + share
+            if limit > BRIEF_CHARACTERS:
+                line = self._line(name, variables[name], page, limit)
+                room -= len(line) - len(lines[position])
+                lines[position] = line
+        return lines
+
+    def _line(self, name: str, value: Any, page: PageText, table_limit: int) -> str:
         if type(value) is str and PLACEHOLDER.fullmatch(value):
             return f"{name}: {brief(value)}"
-        return f"{name}: {self._secrets.redact(brief(value, page.has), name)}"
+        return f"{name}: {self._secrets.redact(brief(value, page.has, table_limit), name)}"
 
     def _describe(
         self,
@@ -157,14 +181,8 @@ class ContextTracker:
     ) -> Iterator[str]:
         if gone:
             yield f"Deleted: {_listed(gone, budget // 20)}"
-        lines: list[str] = []
         room = budget // 2 if cells else budget * 4 // 5
-        for name, value in variables.items() if mode == "full" else ():
-            line = self._line(name, value, page)
-            if len(line) > room:
-                break
-            room -= len(line) + 1
-            lines.append(line)
+        lines = self._lines(variables, page, room) if mode == "full" else []
         if rest := list(variables)[len(lines) :]:
             share = budget // 10 if mode == "full" else budget
             lines.append(f"{'Also' if lines else 'Names'}: {_listed(rest, share)}")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -28,8 +29,12 @@ def to_content(value: Any, limit: int) -> Content:
 
 
 def render(value: Any, limit: int, *, read_iterators: bool) -> tuple[Content, bool]:
-    """A value's content, and whether nothing was left out of it."""
-    writer = _Writer(limit, read_iterators)
+    """A value's content, and whether nothing was left out of it.
+
+    A result has its iterators read and its tables' long floats rounded. An attachment is data
+    that the user handed over, and has neither.
+    """
+    writer = _Writer(limit, is_result=read_iterators)
     try:
         text = writer.top(value, limit)
     except Exception as error:  # The tool has run, so its result must not turn into a failure.
@@ -52,8 +57,8 @@ def _quoted(text: str) -> str:
 class _Writer:
     """Writes JSON that stays valid when it is cut short, and gathers the pictures in it."""
 
-    def __init__(self, limit: int, read_iterators: bool) -> None:
-        self.read_iterators = read_iterators
+    def __init__(self, limit: int, is_result: bool) -> None:
+        self.is_result = is_result
         self.media: list[Media] = []
         self.drawn: dict[int, tuple[Any, str]] = {}
         self.whole = True
@@ -72,6 +77,8 @@ class _Writer:
             case Kind.ARRAY | Kind.TENSOR if value.ndim:
                 title = arrays.array_title(value)
                 return f"{title}\n{self.write(value, limit - len(title) - 1)}"
+            case Kind.OBJECT if summaries.has_columns(value):
+                return summaries.describe(value, limit)
             case Kind.OBJECT if not issubclass(type(value), Mapping) and (
                 text := own_repr(value, limit)
             ):
@@ -156,7 +163,7 @@ class _Writer:
                 return self.items((rows[i] for i in range(len(rows))), len(rows), room)
             case Kind.PRINTABLE:
                 return self.items(value, None, room)
-            case Kind.ITERATOR if self.read_iterators and hasattr(value, "__next__"):
+            case Kind.ITERATOR if self.is_result and hasattr(value, "__next__"):
                 return self.items(_until_failure(value), None, room)
             case Kind.OBJECT if issubclass(type(value), Mapping):
                 return self.entries(islice(value.items(), most), len(value), room)
@@ -219,8 +226,12 @@ class _Writer:
         return quoted
 
     def table(self, value: Any, room: int) -> str:
-        text = table_texts.contents(table := table_of(value), max(room, 200))
-        self.whole &= not table.rows or "\nAll rows:\n" in text
+        text = table_texts.contents(
+            table := table_of(value), max(room, 200), exact=not self.is_result
+        )
+        self.whole &= not table.rows or bool(
+            re.search(r"\nAll rows(, long floats rounded)?:\n", text)
+        )
         return text
 
     def binary(self, value: Any, room: int) -> str:

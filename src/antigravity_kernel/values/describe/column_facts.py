@@ -19,6 +19,7 @@ FEW_VALUES = 12  # A column with no more than these has them all listed.
 _SCANNING_UNITS = 1_000_000_000
 _COUNTING_UNITS = 500_000_000
 _COUNTING_UNITS_PER_COLUMN = 200_000_000
+_ROWS_FOR_A_PROMPT = 500_000
 _COST_OF_OBJECT_GAP = 10
 _COST_OF_REPEATED_TEXT = 8
 _COST_OF_VARIED_TEXT = 60
@@ -95,6 +96,25 @@ class ColumnFacts:
             yield from _object_facts(name, table.cells(column, 0, len(column)))
         else:
             yield from _count_facts(name, *table.counts(column, FEW_VALUES))
+
+
+def few_values(table: Table, position: int) -> list[str]:
+    """All the values of a column of a few texts, if it is small enough to read for a prompt."""
+    if table.rows > _ROWS_FOR_A_PROMPT or claim_of_column(table.name(position)):
+        return []
+    column = table.column(position)
+    if table.family(column) not in (Family.TEXT, Family.CODED, Family.OBJECTS):
+        return []
+    sample = [cell for cell in table.cells(table.sample(column, 100), 0, 100) if cell is not None]
+    if set(map(type, sample)) != {str} or len(set(sample)) > min(FEW_VALUES, len(sample) // 2):
+        return []
+    column = table.sample(column, table.rows)
+    is_objects = table.family(column) is Family.OBJECTS
+    if is_objects and set(map(type, column)) - {str, float, type(None)}:
+        return []  # Counting would call their own `__hash__`.
+    distinct, common = table.counts(column, FEW_VALUES)
+    values = [value for value, _ in common if type(value) is str]
+    return values if len(values) == distinct else []
 
 
 def _object_facts(name: str, cells: list[Any]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import arrays, kinds, library_texts
 from .kinds import Kind
-from .previews import MAX_DEPTH, length, members, preview
+from .previews import MAX_DEPTH, length, listed, members, preview
 from .sampling import arrow_sample, spread
 from .tables import table_of
 
@@ -179,7 +179,7 @@ class _Reader:
             case Kind.ARROW:
                 self.arrow(value, depth)
             case Kind.LAZY:
-                self.note(library_texts.lazy_summary(value, 4000, resolve=False))
+                self.note(_lazy_schema(value))
             case Kind.FIGURE | Kind.IMAGE:
                 self.note(library_texts.figure_title(value))
             case Kind.RECORD | Kind.OBJECT:
@@ -300,6 +300,15 @@ class _Reader:
             elif dtype == polars.Categorical:  # Codes depend on what else the process has loaded.
                 frame = frame.cast({name: polars.String})
         self.note(frame.with_row_index("\0row").hash_rows(seed=0).sum())
+
+
+def _lazy_schema(value: Any) -> str:
+    """Recordings hold digests of this very text, so it does not follow the summary's wording."""
+    title = library_texts.lazy_title(value)
+    parts = [
+        f"{name} ({dtype})" for name, dtype in library_texts.lazy_columns(value, resolve=False)
+    ]
+    return f"{title}: {listed(parts, len(parts), 3998 - len(title))}" if parts else title
 
 
 def _constant(value: Any) -> Any:

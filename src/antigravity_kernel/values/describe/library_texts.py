@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from . import kinds
+from .column_names import Column, names_and_types
 from .previews import Shown, counted, listed, preview
 
 
@@ -62,13 +63,16 @@ def estimator_summary(estimator: Any, limit: int) -> str:
     return "\n".join(lines)
 
 
-def lazy_summary(value: Any, limit: int, *, resolve: bool) -> str:
-    """Names and types only. With `resolve`, a library may read a file's header to learn them."""
+def lazy_title(value: Any) -> str:
     title = f"{kinds.type_name(value)}, lazy (not computed)"
+    is_array = kinds.type_name(value) == "dask.Array"
+    return f"{title}, shape {value.shape}, {value.dtype}" if is_array else title
+
+
+def lazy_columns(value: Any, *, resolve: bool) -> list[Column]:
+    """With `resolve`, a library may read a file's header to learn the names and types."""
     columns: list[tuple[Any, Any]] = []
     match kinds.library(type(value)), kinds.class_name(type(value)):
-        case "dask", "Array":
-            return f"{title}, shape {value.shape}, {value.dtype}"
         case "dask" | "dask_expr", "DataFrame":
             columns = list(value.dtypes.items())
         case "dask" | "dask_expr", "Series":
@@ -81,8 +85,12 @@ def lazy_summary(value: Any, limit: int, *, resolve: bool) -> str:
             columns = list(value.collect_schema().items())
         case "pyspark", "DataFrame" if resolve:
             columns = list(dict(value.dtypes).items())
-    parts = (f"{name} ({dtype})" for name, dtype in columns)
-    return f"{title}: {listed(parts, len(columns), limit - len(title) - 2)}" if columns else title
+    return [(f"{name}", f"{dtype}") for name, dtype in columns]
+
+
+def lazy_line(value: Any, limit: int) -> str:
+    title, columns = lazy_title(value), lazy_columns(value, resolve=False)
+    return f"{title}: {names_and_types(columns, limit - len(title) - 2)}" if columns else title
 
 
 def figure_title(value: Any, shown: Shown | None = None) -> str:

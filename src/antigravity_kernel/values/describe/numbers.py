@@ -10,10 +10,18 @@ from .previews import preview
 DIGITS = 6
 _ALL_DIGITS = 17
 _SPREAD_DIGITS = 3
+_TYPED_DIGITS = 12
 
 
 def is_float(number: Any) -> bool:
     return type(number) is float or kinds.type_name(number).startswith("numpy.float")
+
+
+def is_computed(cell: Any) -> bool:
+    """Whether a float has more digits than anyone types or measures."""
+    if type(cell) is not float or not math.isfinite(cell):
+        return False
+    return float(f"{cell:.{_TYPED_DIGITS}g}") != cell
 
 
 def rounded(number: Any, digits: int) -> str:

@@ -1,11 +1,13 @@
 """What a model is told about a live object: one line, or a bounded summary."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
 from ...errors import UsageError
-from . import arrays, kinds, library_texts, table_texts
+from . import arrays, databases, kinds, library_texts, table_texts
+from .column_names import Column, names_and_types
 from .fingerprints import fingerprint
 from .kinds import Kind
 from .names import lookup
@@ -23,6 +25,7 @@ from .previews import (
     preview,
     withheld,
 )
+from .selection import EVERYTHING, Selection
 from .tables import table_of
 
 __all__ = ["brief", "describe", "fingerprint", "lookup", "register", "registered"]
@@ -51,22 +54,43 @@ def registered(value: Any, limit: int) -> str | None:
     return None
 
 
-def brief(value: Any, shown: Shown | None = None) -> str:
-    """One line: the type, and the shape, the columns or a short value. Runs no unknown code."""
+def brief(value: Any, shown: Shown | None = None, table_limit: int = BRIEF_CHARACTERS) -> str:
+    """One line: the type, and the shape, the columns or a short value. Runs no unknown code.
+
+    A table or a database may take `table_limit` characters to name its columns.
+    """
     try:
+        if has_columns(value):
+            return clip(" ".join(_columns(value, shown, table_limit).splitlines()), table_limit)
         line = _brief(value, shown)
     except Exception:  # A half-built object can fail anywhere in its library.
         line = kinds.type_name(value)
     return clip(" ".join(line.splitlines()), BRIEF_CHARACTERS)
 
 
-def describe(value: Any, limit: int = 4000) -> str:
+def has_columns(value: Any) -> bool:
+    kind = kinds.kind_of(value)
+    is_database = kind is Kind.OBJECT and bool(databases.library_of(value))
+    return is_database or kind is Kind.LAZY or kind in kinds.TABLES
+
+
+def describe(value: Any, limit: int = 4000, selection: Selection = EVERYTHING) -> str:
     """A summary of at most `limit` characters. Iterators and lazy frames are left as they are."""
     try:
-        text = registered(value, limit) or _describe(value, limit)
+        text = registered(value, limit) or _describe(value, limit, selection)
+    except UsageError:
+        raise
     except Exception:
         text = brief(value)
     return clip(text, limit)
+
+
+def _columns(value: Any, shown: Shown | None, limit: int) -> str:
+    if kinds.kind_of(value) in kinds.TABLES:
+        return table_texts.line(table_of(value), limit, shown)
+    if kinds.kind_of(value) is Kind.LAZY:
+        return library_texts.lazy_line(value, limit)
+    return databases.brief(value, limit)
 
 
 def _brief(value: Any, shown: Shown | None) -> str:
@@ -90,12 +114,6 @@ def _brief(value: Any, shown: Shown | None) -> str:
             return f"function {function_name(value)}{parameters(value, shown)}"
         case Kind.ITERATOR:
             return f"{name}, an iterator (not read)"
-        case Kind.LAZY:
-            return library_texts.lazy_summary(value, BRIEF_CHARACTERS, resolve=False)
-        case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
-            table = table_of(value)
-            title = table.title()
-            return f"{title}: {table.schema(BRIEF_CHARACTERS - len(title) - 2)}".rstrip(": ")
         case Kind.ARRAY | Kind.TENSOR | Kind.SPARSE:
             return arrays.array_title(value)
         case Kind.NETWORK:
@@ -108,11 +126,13 @@ def _brief(value: Any, shown: Shown | None) -> str:
     return f"{name} with {listed(held, len(held), 120)}" if held else name
 
 
-def _describe(value: Any, limit: int) -> str:
+def _describe(value: Any, limit: int, selection: Selection) -> str:
     name = kinds.type_name(value)
     match kind := kinds.kind_of(value):
         case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
-            return table_texts.profile(table_of(value), limit)
+            return table_texts.profile(table_of(value), limit, selection)
+        case Kind.OBJECT if databases.library_of(value):
+            return databases.summary(value, limit, selection)
         case Kind.ARRAY | Kind.TENSOR:
             return arrays.array_summary(value, limit)
         case Kind.SPARSE:
@@ -122,21 +142,15 @@ def _describe(value: Any, limit: int) -> str:
         case Kind.ESTIMATOR:
             return library_texts.estimator_summary(value, limit)
         case Kind.LAZY:
-            schema = own_text(
-                value, lambda v: library_texts.lazy_summary(v, limit, resolve=True), limit
-            )
-            return schema or brief(value)
+            return _lazy(value, limit, selection)
+        case Kind.TEXT | Kind.BYTES | Kind.SEQUENCE if selection.start:
+            return _later_part(value, limit, selection)
         case Kind.TEXT | Kind.BYTES:
             return f"{name}, length {length(value):,}: {preview(value, limit - 50)}"
         case Kind.SCALAR | Kind.PRINTABLE if value is not None:
             return f"{name}: {preview(value, limit - 50)}"
         case Kind.MAPPING:
-            total = length(value)
-            lines = (
-                f"  {preview(key, 80)}: {_member(item, max(limit // total, 120))}"
-                for key, item in members(value, limit // 6)
-            )
-            return f"{name}, {counted(total, 'item')}\n" + listed(lines, total, limit - 60, "\n")
+            return _mapping(value, limit, selection)
         case Kind.SEQUENCE | Kind.SET:
             return f"{name}, {counted(length(value), 'item')}: {preview(value, limit - 60)}"
         case Kind.FUNCTION:
@@ -156,9 +170,56 @@ def _describe(value: Any, limit: int) -> str:
     return brief(value)
 
 
+def _lazy(value: Any, limit: int, selection: Selection) -> str:
+    found: list[Column] = []
+    # Learning them may read a file's header, so it gets only as long as unknown code does.
+    own_text(value, lambda v: found.extend(library_texts.lazy_columns(v, resolve=True)), limit)
+    if not found:
+        return brief(value)
+    chosen = [found[n] for n in selection.positions([name for name, _ in found], "column")]
+    title = library_texts.lazy_title(value)
+    return f"{title}: {names_and_types(chosen, limit - len(title) - 2)}"
+
+
+def _later_part(value: Any, limit: int, selection: Selection) -> str:
+    noun = "item" if kinds.kind_of(value) is Kind.SEQUENCE else "character"
+    selection.check(total := length(value), noun)
+    start, stop = selection.start, selection.start + limit
+    if noun == "item":
+        part = members(value, stop)[start:]
+    else:
+        part = kinds.builtin_class(value).__getitem__(value, slice(start, stop))
+    title = f"{kinds.type_name(value)}, {counted(total, noun)}, from number {start:,} on"
+    text = preview(part, limit - len(title) - 20)
+    # The count in the preview would be that of the slice.
+    return f"{title}: " + re.sub(r"… [\d,]+ more\]$", "…]", text)
+
+
+def _mapping(value: Any, limit: int, selection: Selection) -> str:
+    total = length(value)
+    if selection.only:
+        pairs = members(value, total)
+        keys = [key if type(key) is str else preview(key, 80) for key, _ in pairs]
+        pairs = [pairs[n] for n in selection.positions(keys, "key")]
+        left = len(pairs)
+    else:
+        selection.check(total, "item")
+        pairs = members(value, selection.start + limit // 6)[selection.start :]
+        left = total - selection.start
+    lines, room = [f"{kinds.type_name(value)}, {counted(total, 'item')}"], limit - 160
+    for key, item in pairs:
+        line = f"  {preview(key, 80)}: {_member(item, max((limit - 300) // left, 120))}"
+        if (room := room - len(line) - 1) < 0 and len(lines) > 1:
+            break
+        lines.append(line)
+    if (shown := len(lines) - 1) < left:
+        lines.append(selection.next_page(shown, left - shown, "item"))
+    return "\n".join(lines)
+
+
 def _member(value: Any, limit: int) -> str:
-    is_large = kinds.kind_of(value) in (*kinds.TABLES, Kind.ESTIMATOR, Kind.LAZY, Kind.NETWORK)
-    return brief(value) if is_large else preview(value, limit)
+    is_large = has_columns(value) or kinds.kind_of(value) in (Kind.ESTIMATOR, Kind.NETWORK)
+    return brief(value, None, max(limit, BRIEF_CHARACTERS)) if is_large else preview(value, limit)
 
 
 def _documentation(text: object) -> str:
