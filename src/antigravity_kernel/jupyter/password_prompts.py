@@ -5,12 +5,14 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from .private_names import PASSWORD_PROMPTS
+
 
 def listen(shell: Any, on_answer: Callable[[str], None]) -> None:
     kernel = getattr(shell, "kernel", None)
     # ipykernel points `getpass.getpass` at its own method for each request, and a name that was
     # imported before we loaded is that method for good. All of them end in `_input_request`.
-    if kernel is not None and hasattr(kernel, "_input_request"):
+    if kernel is not None and PASSWORD_PROMPTS.exists(kernel):
         request = kernel._input_request
 
         def heard(prompt: str, ident: Any, parent: Any, password: bool = False) -> Any:

@@ -96,6 +96,12 @@ DESCRIPTORS = Reliance(
     "the agent may miss the last lines that a child process prints",
     lambda _: hasattr(sys.stdout, "watch_fd_thread"),
 )
+PASSWORD_PROMPTS = Reliance(
+    "ipykernel",
+    lambda kernel: kernel,
+    ("_input_request",),
+    "the answer to a getpass that was imported before this package is not known to be a secret",
+)
 
 ALL = (
     SOCKET,
@@ -107,4 +113,5 @@ ALL = (
     ABORTING,
     REFUSING_INPUT,
     DESCRIPTORS,
+    PASSWORD_PROMPTS,
 )
