@@ -53,6 +53,10 @@ PRINTED = [
     "frame.password",
     "pd.concat([frame] * 40).password",
     "frame.iloc[0]",
+    "frame.password.value_counts()",
+    "frame[['password', 'city']].set_index('password')",
+    "repr(frame[['password', 'city']].to_csv(index=False))",
+    "pa.table(USERS).select(['user', 'password']).slice(0, 2)",
     "frame.to_csv()",
     "frame.to_csv(sep='\\t', index=False, lineterminator='\\r\\n')",
     "frame.to_csv(sep=';', quoting=1)",
@@ -67,7 +71,14 @@ PRINTED = [
     "'| user | password |\\n|---|---|\\n| ada | dragon |'",
     "'user  password  city\\n----  --------  ----\\nada   dragon    Oslo'",
 ]
-SCOPE = {"frame": pd.DataFrame(USERS), "pd": pd, "pl": pl, "duckdb": duckdb, "USERS": USERS}
+SCOPE = {
+    "frame": pd.DataFrame(USERS),
+    "pd": pd,
+    "pl": pl,
+    "pa": pa,
+    "duckdb": duckdb,
+    "USERS": USERS,
+}
 
 
 @pytest.mark.parametrize("code", PRINTED)
@@ -87,6 +98,13 @@ def test_the_cells_of_a_variable_are_hidden_without_their_heading(code):
     secrets.learn({"frame": SCOPE["frame"]})
     assert not leaks(secrets.redact(str(eval(code, SCOPE)), code))
     assert secrets.redact("Here is a dragon.") == "Here is a dragon."
+
+
+def test_rows_that_are_written_out_beside_their_headings():
+    code = "pd.DataFrame([('ada', 'dragon')], columns=['user', 'password'])"
+    secrets = Secrets()
+    secrets.learn({"frame": eval(code)})
+    assert not leaks(secrets.redact(code))
 
 
 CELLS = st.text("abcXYZ12 ,;\"'|!é", min_size=1, max_size=12).map(lambda text: f"q{text}q")

@@ -97,6 +97,7 @@ def is_secret_name(name: str) -> bool:
     return claim_of(name) in (Claim.PASSWORD, Claim.CREDENTIAL)
 
 
+@lru_cache(maxsize=4096)
 def claim_of_items(name: str) -> Claim | None:
     """What the name of a list, such as `api_keys`, says of each item."""
     singular = re.sub(r"(?i)s$|_?list$", "", name)
@@ -111,6 +112,7 @@ def is_login_name(name: str) -> bool:
     return bool(re.search(r"(?i)(?:^|_)(?:auth|creds?|credentials?|login)$", name))
 
 
+@lru_cache(maxsize=65_536)
 def claim_of_column(name: str) -> Claim | None:
     """A table's keys are its data, and a column of secrets may be one of confidences."""
     claim = claim_of(name)

@@ -23,9 +23,15 @@ _CALLS = [
     )
 ]
 _ARGUMENT = re.compile(
-    r"""\s{0,80}+(?:[rb]?(["'])((?:(?!\1)(?:\\.|[^\n\\])){0,500}+)\1|[\w.]{1,80}+(?:\[[^]\n]{0,80}])?)
+    r"""\s{0,80}+(?:[rb]?(["'])((?:(?!\1)(?:\\.|[^\n\\])){0,500}+)\1
+        |f"[^"\n]{0,200}+"|f'[^'\n]{0,200}+'
+        |[\w.]{1,80}+(?:\[[^]\n]{0,80}+]|\([^()\n]{0,80}+\))?)
     \s{0,80}+(?:,|(?=\)))""",
     re.VERBOSE,
+)
+# Elsewhere these words are ordinary, but not in a call that logs in.
+_KEYWORD_ARGUMENT = re.compile(
+    r"""[^()]{0,200}?\b(key|token|secret) ?= ?["']([^"'\n]{6,500})["']"""
 )
 _MOST_ARGUMENTS = 5
 # The name of a function that asks for or looks up a secret, and so is not given one.
@@ -52,10 +58,14 @@ _STATEMENTS = [
 
 
 def search(text: str, lowered: str) -> Iterator[Found]:
-    for pattern in _CALLS:
+    for pattern in _CALLS if "(" in text else ():
         for call in pattern.finditer(lowered):
             if found := _in_call(text, lowered, call):
                 yield found
+            is_login = call[0].startswith(("log", "sign", "auth"))
+            named = _KEYWORD_ARGUMENT.match(text, call.end()) if is_login else None
+            if named and is_secret(Claim.CREDENTIAL, named[2]):
+                yield Found(*named.span(2), named[1])
     for pair in _NAMED_VALUE.finditer(text):
         claim = claim_of(pair[1]) if is_secret_name(pair[1]) else None
         if claim and lowered.endswith(_SETTERS, 0, pair.start()) and is_secret(claim, pair[2]):

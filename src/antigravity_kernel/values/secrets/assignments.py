@@ -38,6 +38,8 @@ _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[,)]*
 _ENDS_LINE = re.compile(r"[ \t]{0,80}(?:[\r\n]|\Z)|[ \t]{1,80}#")
 _SETTING_BEFORE = re.compile(r"""\w=[^\s,=()]*[ ]$|(?<![\w)\]}])["']$""")
 _SETTING_AFTER = re.compile(r" \w{1,40}=[^\s=]")
+_EARLIER_TARGETS = re.compile(r"\s*(?:\w+, ?)+")
+_UP_TO_SEMICOLON = re.compile(r"""[^;=\n"']{1,100}+(?=;)""")
 _MIXED = re.compile(r"[A-Za-z][!@#$%&*]*\d|\d[!@#$%&*]*[A-Za-z]|\w[!@#$%&*]\w")
 _TERMS = re.compile(r"(?i)(?:base|sha|md|utf|aes|argon|pbkdf|oauth)-?\d.*|\d+(?:st|nd|rd|th)")
 
@@ -58,10 +60,15 @@ def _assigned(text: str, match: re.Match[str]) -> Iterator[Found]:
     name = before[cut:] + text[match.start() : match.end("name")]
     lead, sign, start = before[:cut].rpartition("\n")[2], match["sign"], match.end()
     if text.startswith(("[", "(", "{0:", '{"0":'), start) and sign != " is ":
-        yield from _items(text, start + 1, name)
+        is_chunked = text.startswith("[[", start)  # as Arrow prints a column
+        yield from _items(text, start + (2 if is_chunked else 1), name)
     claim = _claim(name, lead, sign, is_quoted=bool(match["quote"]))
     if claim is None:
         return
+    if sign.strip() == "=" and _EARLIER_TARGETS.fullmatch(lead):  # user, password = "a", "b"
+        for _ in range(lead.count(",")):
+            start = item.end() if (item := _ITEM.match(text, start)) else start
+        start += text.startswith(" ", start)
     in_prose = not match["quote"] and _is_prose(lead, name, sign)
     if quoted := _QUOTED.match(text, start):
         value, (start, end) = quoted[2], quoted.span(2)
@@ -111,7 +118,7 @@ def _stands_out(claim: Claim, value: str) -> bool:
 
 def _items(text: str, position: int, name: str) -> Iterator[Found]:
     claim, items = claim_of_items(name), []
-    is_login = is_login_name(name) and text[position - 1] == "("
+    is_login = is_login_name(name) and text[position - 1] in "(["
     if not is_login and claim in (None, Claim.SOME_KEY):
         return
     while item := _ITEM.match(text, position):
@@ -128,12 +135,14 @@ def _items(text: str, position: int, name: str) -> Iterator[Found]:
 
 def _unquoted(lead: str, name: str, sign: str, bare: re.Match[str]) -> str:
     """The part of a value without quotes that is data. Nothing if it is code or prose."""
-    value = bare[0]
-    ends_line = _ENDS_LINE.match(bare.string, bare.end()) is not None
+    value, text, start = bare[0], bare.string, bare.start()
+    ends_line = _ENDS_LINE.match(text, bare.end()) is not None
     is_environment = sign == "=" and name.isupper()
     if is_environment and ends_line and not lead.endswith((";", "(", ", ")):
         return value
-    if sign == "=" and not value.endswith(",") and _in_connection_string(lead, bare):
+    if sign == "=" and lead.endswith(";") and (whole := _UP_TO_SEMICOLON.match(text, start)):
+        return whole[0]
+    if sign.strip() == "=" and not value.endswith(",") and _in_connection_string(lead, bare):
         return value.partition(";")[0].partition("\\n")[0]
     is_argument = sign == "=" and value.endswith(",") and value[:-1].isidentifier()
     if _CODE.fullmatch(value) or (is_argument and ends_line):

@@ -14,6 +14,7 @@ from .readers import built_from, names_read
 # Each of these costs a scan of every text. Further values are found only where they stand whole.
 MAX_SCANNED = 600
 
+_HEADINGS = re.compile(r"""columns["']?(?: ?= ?|: )\[([^][]{1,2000}+)]""")
 _INTRODUCED = re.compile(
     r"""(?i)(?:pass(?:word|phrase|wd)(?: is | was |: | ?= ?)|(?:the|my|with|and) password )"""
     r"""["'`]?\Z"""
@@ -79,7 +80,11 @@ class Knowledge:
         for value, name in self._scanned.items():
             yield from occurrences(text, value, name)
         yield from self._whole.search(text)
-        read = self._values_of(names_read(code)) if self._held_by else set()
+        read: set[str] = set()
+        if self._held_by:
+            # Rows that are written out beside their headings give the secret ones away.
+            headings = " ".join(_HEADINGS.findall(text))
+            read = self._values_of(names_read(code) | names_read(headings))
         for found in self._ordinary.search(text):
             is_read = text[found.start : found.end] in read
             if is_read or _INTRODUCED.search(text, max(0, found.start - 24), found.start):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..secret_names import KEYWORD, Claim, claim_of_column, is_secret_cell
+from ..secret_names import KEYWORD, Claim, claim_of_column, is_secret_cell, is_secret_name
 from .found import Found
 
 MAX_HEADER_CHARACTERS = 20_000
@@ -22,11 +22,22 @@ _WORDS = re.compile(r"(?i)(?:api|access|auth|client|secret|private) (?:key|token
 _SERIES_END = re.compile(r"Name: ([^,\n]{1,60}), (?:Length: \d+, )?dtype: ")
 _POLARS_SERIES = re.compile(r"Series: '([^'\n]{1,60})' \[")
 _LABELLED = re.compile(r"(\S+(?: \S+)*) {3,}(\S+(?: \S+)*) *")
+_INDEXED = re.compile(r"(\S++(?: \S++)*+) {2,}\S")
 
 Cell = tuple[int, int]
 
 
 def search(text: str, lowered: str) -> Iterator[Found]:
+    yield from _search(text, lowered)
+    if "\\n" in text:  # the repr of a file's text, with line breaks of the same length put in
+        yield from _search(_unescaped(text), _unescaped(lowered))
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\r\\n", "  \r\n").replace("\\n", "\r\n")
+
+
+def _search(text: str, lowered: str) -> Iterator[Found]:
     """Each line is tried once as a heading, and not at all if it was a row."""
     position = read = 0
     while keyword := _KEYWORD.search(lowered, position):
@@ -62,7 +73,7 @@ def _cells(text: str, line: re.Match[str], read: int) -> Iterator[tuple[str, Cel
         yield from ((series[1], cell) for cell in _polars_series(line))
     elif separator := next((s for s in _FIELDS if any(mark in line[1] for mark in s)), None):
         yield from _separated(text, line, separator)
-    elif cells := list(_aligned(line)):
+    elif cells := list(_index(line)) or list(_aligned(line)):
         yield from cells
     elif (row := _LABELLED.fullmatch(text, *line.span(1))) and _is_row_of_series(row):
         yield row[1], row.span(2)
@@ -83,6 +94,17 @@ def _pandas_series(text: str, earliest: int, end: int) -> Iterator[Cell]:
         elif text[start:end].strip(" .\n"):
             return
         end = start
+
+
+def _index(heading: re.Match[str]) -> Iterator[tuple[str, Cell]]:
+    """pandas gives the name of an index a line of its own, as it does above `value_counts`."""
+    name = heading[1].rstrip()
+    if not (name.isidentifier() and is_secret_name(name)):
+        return
+    for line in _lines_after(heading):
+        if not (row := _INDEXED.match(line.string, *line.span(1))):
+            return
+        yield name, row.span(1)
 
 
 def _polars_series(heading: re.Match[str]) -> Iterator[Cell]:
@@ -112,7 +134,7 @@ def _separated(text: str, heading: re.Match[str], separator: str) -> Iterator[tu
         return  # a sentence, or a function's arguments
     cells, position = _record(text, heading.start(), separator)
     # A search or a file viewer may put a line's number before it.
-    names = [text[start:end].lstrip("\ufeff").rpartition(": ")[2] for start, end in cells]
+    names = [text[start:end].lstrip("\ufeff'").rpartition(": ")[2] for start, end in cells]
     secret = [n for n, name in enumerate(names) if _NAME.fullmatch(name) and claim_of_column(name)]
     if not secret or sum(bool(_NAME.fullmatch(name)) for name in names) < 0.8 * len(names):
         return

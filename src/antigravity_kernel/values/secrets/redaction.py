@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from ..secret_names import (
     HAS_KEYWORD,
+    KEYWORD,
     Claim,
     claim_of,
     is_dummy,
@@ -32,7 +33,8 @@ MAX_CONNECTION_CHARACTERS = 2_000
 
 _WORTH_KEEPING = range(30_000, 4_000_001)  # the lengths of a long prompt, which passes many times
 _UNTOUCHED_KEYS = frozenset({"thoughtSignature", "opaque", "inlineData"})
-_INPUT_HISTORY = re.compile(r"In|_i(?:h|i*|\d+)")  # IPython's copies of the cells' code
+_INPUTS = re.compile(r"In|_i(?:h|i*|\d+)")  # IPython's copies of the cells' code
+_KEYWORD = re.compile(KEYWORD)
 _TYPED = "getpass"
 
 
@@ -59,17 +61,15 @@ class Secrets:
         texts: list[tuple[str, Held, bool]] = []
         tables: list[tuple[str, Any]] = []
         for variable, value in list(mapping.items()):
-            if type(variable) is not str or _INPUT_HISTORY.fullmatch(variable):
+            if type(variable) is not str or (variable[:1] in "I_" and _INPUTS.fullmatch(variable)):
                 continue
-            contents = list(variables.contents(variable, value))
-            strings = [held.value for held in contents if type(held.value) is str]
+            contents = variables.contents(variable, value)
             for held in contents:
                 if type(held.value) is not str:
                     tables.append((variable, held.value))
-                elif (variable, held.name, held.value) in self._seen:
-                    continue
-                elif held.claim or _may_be_connection_string(held.value):
-                    texts.append((variable, held, strings.count(held.value) == 1))
+                elif self._is_worth_learning(variable, held):
+                    uses = sum(type(e.value) is str and e.value == held.value for e in contents)
+                    texts.append((variable, held, uses == 1))
         with self._lock:
             # Sorted, so that a value under two names gets the same placeholder in every process.
             texts.sort(key=lambda each: (each[1].name, each[1].value))
@@ -162,6 +162,10 @@ class Secrets:
         """`restore` for every string of a JSON value, its keys too."""
         return self._placeholders.restore_json(value)
 
+    def _is_worth_learning(self, variable: str, held: Held) -> bool:
+        may_be_secret = held.claim is not None or _may_be_connection_string(held.value)
+        return may_be_secret and (variable, held.name, held.value) not in self._seen
+
     def _learn_text(self, held: Held, variable: str) -> None:
         if held.claim and is_secret(held.claim, held.value):
             self._remember(held.name, held.value, held.name, variable)
@@ -240,15 +244,18 @@ def _by_form_or_place(text: str) -> Iterator[Found]:
     yield from shapes.search(text)
     # Faster than IGNORECASE. Only İ would change the length, and with it every position.
     lowered = text.replace("İ", "I").lower()
-    for place in (assignments, arguments, printed_tables):
-        yield from place.search(text, lowered)
+    yield from arguments.search(text, lowered)
+    if _KEYWORD.search(lowered):
+        yield from assignments.search(text, lowered)
+        yield from printed_tables.search(text, lowered)
 
 
 def _may_be_connection_string(value: str) -> bool:
     if "@" in value and "://" in value[:40]:
         return True
-    is_one_line = len(value) <= MAX_CONNECTION_CHARACTERS and "\n" not in value.strip()
-    return is_one_line and "=" in value and HAS_KEYWORD.search(value) is not None
+    if "=" not in value or len(value) > MAX_CONNECTION_CHARACTERS:
+        return False
+    return "\n" not in value.strip() and HAS_KEYWORD.search(value) is not None
 
 
 def _joined(found: list[Found], text: str) -> list[Found]:

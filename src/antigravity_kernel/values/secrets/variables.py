@@ -1,10 +1,8 @@
 """The secrets that variables hold: as text, inside containers and objects, and in tables."""
 
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..describe import kinds
 from ..describe.kinds import Kind
@@ -23,13 +21,13 @@ MAX_ENTRIES = 200  # of one container
 MAX_VISITS = 400  # in one variable
 MAX_DEPTH = 4
 MAX_PLAIN_ITEMS = 12  # A longer list is data, unless its name says otherwise.
+MAX_SETTINGS = 50  # A larger dictionary is data, and only its own texts are looked at.
 MAX_ROWS = 100_000
 _COMPARED_ROWS = 1_000
 _NO_TEXT = frozenset({int, float, bool, type(None)})
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     """A text or a table, with the nearest name above it and what that name claims."""
 
     name: str
@@ -37,23 +35,25 @@ class Held:
     value: Any
 
 
-def contents(name: str, value: Any) -> Iterator[Held]:
+def contents(name: str, value: Any) -> list[Held]:
     """The texts and tables in a variable, the nearest first. It runs no unknown code."""
     if type(value) in _NO_TEXT:
-        return
-    queue, visits = deque([(Held(name, claim_of(name), value), 0)]), MAX_VISITS
-    while queue:
-        held, depth = queue.popleft()
-        kind = kinds.kind_of(held.value)
-        if type(held.value) is str:
-            if len(held.value) <= MAX_SECRET_CHARACTERS:
-                yield held
-        elif kind in kinds.TABLES:
-            yield held
-        elif depth < MAX_DEPTH and visits > 0:
-            inner = list(_inside(held, kind, depth))
-            visits -= len(inner)
-            queue += [(each, depth + 1) for each in inner if type(each.value) not in _NO_TEXT]
+        return []
+    found, level, visits = [], [Held(name, claim_of(name), value)], MAX_VISITS
+    for depth in range(MAX_DEPTH + 1):
+        below: list[Held] = []
+        for held in level:
+            if type(held.value) is str:
+                if len(held.value) <= MAX_SECRET_CHARACTERS:
+                    found.append(held)
+            elif (kind := kinds.kind_of(held.value)) in kinds.TABLES:
+                found.append(held)
+            elif depth < MAX_DEPTH and len(below) < visits:
+                below += _inside(held, kind, depth)
+        if not below:
+            break
+        level, visits = below, visits - len(below)
+    return found
 
 
 def _inside(held: Held, kind: Kind, depth: int) -> Iterator[Held]:
@@ -66,7 +66,10 @@ def _inside(held: Held, kind: Kind, depth: int) -> Iterator[Held]:
             yield Held(held.name, None, value[0])
             yield Held(held.name, Claim.PASSWORD, value[1])
         elif claim or len(value) <= MAX_PLAIN_ITEMS:
-            yield from (Held(held.name, claim, item) for item in list(islice(value, MAX_ENTRIES)))
+            items = list(islice(value, MAX_ENTRIES))
+            yield from (
+                Held(held.name, claim, each) for each in items if type(each) not in _NO_TEXT
+            )
         return
     # A client keeps its key near the top, and below that is a library's machinery.
     is_open = kind is Kind.OBJECT and (depth == 0 or kinds.is_users_class(type(value)))
@@ -76,7 +79,10 @@ def _inside(held: Held, kind: Kind, depth: int) -> Iterator[Held]:
         # `passwords = {"ada": ...}` holds nothing else, but `secrets` may hold a host too.
         is_plural = held.name.lower().endswith(("passwords", "keys"))
         shared = claim if is_plural and claim is not Claim.SOME_KEY else None
+        is_data = dict.__len__(value) > MAX_SETTINGS
         for key, item in list(islice(dict.items(value), MAX_ENTRIES)):
+            if type(item) in _NO_TEXT or (is_data and type(item) is not str):
+                continue
             own = claim_of(key) if type(key) is str else None
             if own is Claim.SOME_KEY:
                 own = None
