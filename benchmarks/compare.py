@@ -106,13 +106,20 @@ def measure(who, model, quick):
 
 def against_ipykernel(model):
     """What the kernel costs before any prompt. The two take turns, so that drift hits both."""
-    ready, cells = {False: [], True: []}, {False: [], True: []}
+    ready, cells, printing = (defaultdict(list) for _ in range(3))
     for python in [False, True] * 9:
         with kernel(model, python=python) as nb:
             time.sleep(1.5)
             ready[python].append(nb.ready)
             cells[python].append(median(lambda: nb.time("x = 1").seconds, 50, 0.005))
-    for label, samples in {"kernel ready": ready, "plain Python cell": cells}.items():
+            before = sum(nb.process.cpu_times()[:2])
+            nb.time("for n in range(100_000): print(n)")
+            printing[python].append(sum(nb.process.cpu_times()[:2]) - before)
+    for label, samples in {
+        "kernel ready": ready,
+        "plain Python cell": cells,
+        "CPU to print 100,000 lines": printing,
+    }.items():
         ours, theirs = (1000 * statistics.median(samples[python]) for python in (False, True))
         print(f"{label}: {figure(ours)} ms, ipykernel {figure(theirs)} ms, {ours / theirs:.2f}")
 

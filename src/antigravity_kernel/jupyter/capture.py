@@ -41,6 +41,7 @@ class Capture:
         self._kept_chars, self._kept_images = kept_chars, kept_images
         self._text = OutputText(kept_chars // 2)
         self._batch: list[object] = []
+        self._thread = self._heard_thread = 0  # the latter only while it is the innermost
         self._lock = threading.RLock()
         self._exits = ExitStack()
         self._descriptors: list[DescriptorOutput] = []
@@ -56,7 +57,9 @@ class Capture:
             self._wrap(sys.stdout, "write", self._hear_this_thread)
         self._wrap(self._shell.display_pub, "publish", self._hear_displays)
         self._wrap(self._shell.displayhook, "write_format_data", self._hear_displays)
+        self._thread = threading.get_ident()
         self._active.append(self)
+        self._hand_over()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -67,6 +70,8 @@ class Capture:
         finally:
             with suppress(ValueError):  # an interrupt may have cut an earlier exit short
                 self._active.remove(self)
+            self._heard_thread = 0
+            self._hand_over()
             self._exits.close()
 
     @contextmanager
@@ -124,19 +129,22 @@ class Capture:
                 for source, text in self._forked.take():
                     self._text.add(source, text)
 
+    def _hand_over(self) -> None:
+        for each in self._active:
+            each._heard_thread = each._thread if each is self._active[-1] else 0
+
     def _is_innermost(self) -> bool:
-        return self._active[-1:] == [self]
+        return self._heard_thread != 0
 
     def _wrap(self, owner: Any, name: str, wrapping: Callable[[Function], Function]) -> None:
         self._exits.enter_context(_wrapped(owner, name, wrapping))
 
     def _hear_this_thread(self, original: Function) -> Function:
         """Every `print` of every cell comes through here, so it only puts the text aside."""
-        batch, active = self._batch, self._active
-        current_thread, thread = threading.get_ident, threading.get_ident()
+        batch, current_thread = self._batch, threading.get_ident
 
         def write(text: str) -> Any:
-            if active and active[-1] is self and current_thread() == thread:
+            if current_thread() == self._heard_thread:
                 batch.append(text)
                 if len(batch) > _BATCH:
                     self._catch_up()
@@ -158,11 +166,9 @@ class Capture:
         return write
 
     def _hear_displays(self, original: Function) -> Function:
-        thread = threading.get_ident()
-
         def publish(*arguments: Any, **keywords: Any) -> Any:
             result = original(*arguments, **keywords)
-            heard = self._everything or threading.get_ident() == thread
+            heard = self._everything or threading.get_ident() == self._thread
             if heard and self._is_innermost() and not self._forked.in_child:
                 with suppress(Exception):  # odd output is no reason to fail the user's code
                     self.add_display(*arguments, **keywords)
