@@ -252,6 +252,7 @@ def test_secrets_are_found_by_shape_and_place(text, secret):
         '{"Boarding pass": "B12", "Top secret": "new plans", "order_key": "a1b2c3d4e5f6a7b8"}',
         "My secret is patience. The password is required. Forgot password: 3 times",
         'getpass("Password for db: "); keyring.get_password("db", "ada"); ftp.login("anonymous")',
+        'from_tiktoken("cl100k_base"); assign_in(tree, "branch")',
         "def login(user, password): ...\nlogin(user, password)\nconnect(a, b, c)",
         "connect(\n    host=host,\n    password=word,\n)\nf(a, password, b)\ng(c, d, e)",
         'df.agg({"password": ["count", "nunique"]}); tokens = ["international", "trade"]',

@@ -79,7 +79,8 @@ def search(text: str, lowered: str) -> Iterator[Found]:
 
 def _in_call(text: str, lowered: str, call: re.Match[str]) -> Found | None:
     lead = lowered[max(0, call.start() - 40) : call.start()]
-    if _FETCHES.search(lead):
+    is_inside_word = lead[-1:].isalpha() and text[call.start()].islower()  # as in `tiktoken`
+    if _FETCHES.search(lead) or (is_inside_word and not _SETS.search(lead)):
         return None
     arguments: list[re.Match[str]] = []
     position = call.end()
