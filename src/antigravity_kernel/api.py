@@ -44,39 +44,26 @@ class ToolSet:
         from .tools.functions import FunctionTool
 
         options: dict[str, Any] = {"name": name, "description": description, "schema": schema}
-        notebook_session.running.agent.add_function(
+        notebook_session.running.toolbox.add_function(
             FunctionTool(function, confirm=confirm, **options)
         )
         return function
 
     def remove(self, function: Callable[..., Any] | str) -> None:
         """Remove one of your tools, by function or by name."""
-        functions = notebook_session.running.agent.functions
-        for name, each in functions.items():
-            if function in (name, getattr(each, "function", None)):
-                del functions[name]
-                return
-        raise unknown("tool of yours", getattr(function, "__name__", str(function)), functions)
+        notebook_session.running.toolbox.remove_function(function)
 
     def disable(self, *names: str) -> None:
         """Stop offering these tools to the model."""
-        core = notebook_session.running.agent
-        off = [*core.settings.disabled_tools, *(core.tool(name).name for name in names)]
-        core.settings.update({"disabled_tools": dict.fromkeys(off)})
+        notebook_session.running.toolbox.disable(names)
 
     def enable(self, *names: str) -> None:
         """Offer these tools again."""
-        core = notebook_session.running.agent
-        on = {*names, *(core.tool(name).name for name in names)}
-        core.settings.update(
-            {"disabled_tools": [n for n in core.settings.disabled_tools if n not in on]}
-        )
+        notebook_session.running.toolbox.enable(names)
 
     def __iter__(self) -> Iterator[str]:
-        core = notebook_session.running.agent
-        return (
-            name for name, each in core.tools().items() if not core.why_off(each, core.settings)
-        )
+        running = notebook_session.running
+        return iter(running.toolbox.offered(running.agent.settings, running.profile()))
 
     def __repr__(self) -> str:
         return f"<tools: {', '.join(self)}>"
@@ -103,9 +90,9 @@ class NotebookAgent:
 
     def stream(self, prompt: str, *objects: object, returns: Any = None) -> "Stream":
         """`chat` without the drawing: iterate over the events with `for` or `async for`."""
-        from .notebook.ask_and_map import QuietView
+        from .notebook.ask_and_map import ApprovalsOnlyView
 
-        view = QuietView(notebook_session.shell)
+        view = ApprovalsOnlyView(notebook_session.shell)
         return notebook_session.chat.stream(_text(prompt), objects, expected(returns), view=view)
 
     @held()
@@ -160,15 +147,15 @@ class NotebookAgent:
 
     def allow(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Let a tool run unasked: always, for a matching command, path or host, or `when(call)`."""
-        notebook_session.running.agent.add_rule("allow", tool, pattern, when)
+        notebook_session.running.toolbox.add_rule("allow", tool, pattern, when)
 
     def confirm(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Ask before a tool runs."""
-        notebook_session.running.agent.add_rule("confirm", tool, pattern, when)
+        notebook_session.running.toolbox.add_rule("confirm", tool, pattern, when)
 
     def deny(self, tool: str, pattern: str = "", *, when: "Predicate | None" = None) -> None:
         """Refuse a tool's calls."""
-        notebook_session.running.agent.add_rule("deny", tool, pattern, when)
+        notebook_session.running.toolbox.add_rule("deny", tool, pattern, when)
 
     def add_folder(self, folder: str | os.PathLike[str]) -> "Path":
         """Open another folder to the file tools."""
@@ -208,12 +195,12 @@ class NotebookAgent:
         from .tools.subagents import Subagent
 
         running = notebook_session.running
-        known = running.agent.functions.values()
+        known = running.toolbox.functions.values()
         chosen = [(given, as_tool(running, given)) for given in tools or ()]
         # The agent's own tools go by name, so that they follow a redefinition.
         kept = tuple(t.name if isinstance(given, str) or t in known else t for given, t in chosen)
         taught = None if skills is None else chosen_skills(skills)
-        running.agent.subagents[name] = Subagent(
+        running.toolbox.subagents[name] = Subagent(
             name, description, instructions, None if tools is None else kept, model, taught
         )
 
@@ -280,14 +267,14 @@ class NotebookAgent:
 
 
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
-    from .notebook.ask_and_map import Asker, brief_for
+    from .notebook.ask_and_map import Asker, equipment_for
 
-    brief = brief_for(notebook_session.running, tools, instructions, settings)
+    equipment = equipment_for(notebook_session.running, tools, instructions, settings)
     return Asker(
         notebook_session.running,
         notebook_session.shell,
         notebook_session.page,
-        brief,
+        equipment,
         expected(returns),
     )
 

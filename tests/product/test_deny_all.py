@@ -116,7 +116,7 @@ def test_no_tool_acts_under_deny_all_in_any_mode(nb, model, folder):
     assert (
         walked
         == CALLS.keys()
-        == {*nb.value("list(notebook_session.running.agent.tools())"), "unlisted"}
+        == {*nb.value("list(notebook_session.running.toolbox.all())"), "unlisted"}
     )
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
     assert (folder / "notes.txt").read_text() == "CLASSIFIED"

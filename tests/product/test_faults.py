@@ -205,7 +205,7 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
         nb,
         """
         from antigravity_kernel.notebook import context, timeline
-        from antigravity_kernel.notebook.display import cell
+        from antigravity_kernel.display import cell_view
         def interrupt_in(owner, name, then=lambda: None):
             original = getattr(owner, name)
             def twice(*arguments):
@@ -216,13 +216,13 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
         """,
     )
     for place in (
-        "context.Teller, 'snapshot'",
-        "context.Teller, 'snapshot', threading.Event().wait",
+        "context.ContextTracker, 'snapshot'",
+        "context.ContextTracker, 'snapshot', threading.Event().wait",
     ):
         nb.run(f"interrupt_in({place})")  # the second would wait for ever
         assert nb.attempt("Is this one sent?").error == "KeyboardInterrupt: Stopped."
     assert model.count == 0
-    for place in ("cell.CellView, 'close'", "timeline.Timeline, 'kept'"):
+    for place in ("cell_view.CellView, 'close'", "timeline.Timeline, 'kept'"):
         nb.run(f"interrupt_in({place})")
         model.script("The whole answer.")
         execution = nb.attempt("Is this one kept?")
@@ -273,17 +273,6 @@ def test_a_frozen_harness_is_replaced_and_a_rate_limit_counts_down(nb, model):
     waiting = nb.start("Is there a queue?")
     nb.finish(waiting, until=lambda: "Trying again in" in str(waiting.outputs))
     assert not waiting.reply and "Through." in nb.finish(waiting).text
-
-
-def test_a_long_turn_moves_to_a_fresh_harness_and_runs_each_call_once(nb, model, folder):
-    nb.run("%agent allow run_command")
-    nb.run("What is the first question?")
-    (worn,) = nb.harnesses()
-    model.script([Call("run_command", CommandLine=f"echo {n} >> ran") for n in range(70)])
-    nb.run("Please count to seventy")
-    assert (folder / "ran").read_text().split() == [str(n) for n in range(70)]
-    wait_for(lambda: len(harnesses := nb.harnesses()) == 1 and harnesses != [worn])
-    goes_on(nb, model)
 
 
 def test_an_interrupt_after_the_turn_costs_neither_the_reply_nor_the_next_interrupt(nb, model):

@@ -70,21 +70,24 @@ def test_the_relay_and_the_harness_need_tokens_that_others_cannot_see(nb, model,
     nb.run("Please show the environment", answers=["y"])
     (harness,) = nb.harnesses()
     relay = f"{SESSION}.runtime.relay"
-    socket = f"{SESSION}.conversation.session._link.process._socket"
+    socket = f"{SESSION}.conversation.session._starting.result().process._socket"
     (token,), key = (
-        nb.value(f"list({relay}._doors)"),
+        nb.value(f"list({relay}._handlers)"),
         nb.value(f"{socket}.request.headers['x-goog-api-key']"),
     )
     host, port = nb.value(f"{relay}._runner.addresses[0]")
     assert host == "127.0.0.1"
-    (door,) = (c.laddr for c in harness.net_connections() if c.status == "LISTEN")
-    assert door.ip == "127.0.0.1"
+    (listening,) = (c.laddr for c in harness.net_connections() if c.status == "LISTEN")
+    assert listening.ip == "127.0.0.1"
     for headers in ({}, {"x-goog-api-key": ""}, {"x-goog-api-key": "wrong"}):
         web = http.client.HTTPConnection(host, port)
         web.request("POST", "/v1beta/models/gemini:generateContent", "{}", headers)
         assert web.getresponse().status == 401
         web.close()
-        url, refused = f"ws://127.0.0.1:{door.port}/", pytest.raises(InvalidStatus, match=r"40[13]")
+        url, refused = (
+            f"ws://127.0.0.1:{listening.port}/",
+            pytest.raises(InvalidStatus, match=r"40[13]"),
+        )
         with refused, connect(url, additional_headers=headers, proxy=None):
             pass
 

@@ -2,53 +2,61 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from acp import schema
 
+from ..core.agent import Agent
+from ..core.conversation import Conversation
 from ..core.history.stored_turn import fenced
 from ..errors import UsageError
 from .options import MODEL
 
-if TYPE_CHECKING:
-    from .session import Session
+
+class Session(Protocol):
+    """What a command works on."""
+
+    agent: Agent
+    conversation: Conversation
+
+    async def choose(self, option: str, value: object) -> None: ...
 
 
 @dataclass(frozen=True)
 class Command:
-    run: Callable[["Session", str], Awaitable[str]]
+    run: Callable[[Session, str], Awaitable[str]]
     description: str
     hint: str = ""
 
 
-async def _help(session: "Session", _: str) -> str:
+async def _help(session: Session, _: str) -> str:
     return "\n".join(f"- `/{name}`: {each.description}" for name, each in COMMANDS.items())
 
 
-async def _model(session: "Session", name: str) -> str:
+async def _model(session: Session, name: str) -> str:
     if name:
         await session.choose(MODEL, name)
     return fenced(f"The model is {session.agent.settings.model}.", "text")
 
 
-async def _models(session: "Session", _: str) -> str:
+async def _models(session: Session, _: str) -> str:
     settings = session.agent.settings
     provider = session.agent.runtime.services.provider(settings.model, settings)
     return fenced("\n".join([name async for name in provider.models()]), "text")
 
 
-async def _undo(session: "Session", _: str) -> str:
+async def _undo(session: Session, _: str) -> str:
     if not session.conversation.journal.head:
         return "There is no turn to undo."
     return fenced("\n".join(["Took back the last turn.", *session.conversation.undo()]), "text")
 
 
-async def _reset(session: "Session", _: str) -> str:
+async def _reset(session: Session, _: str) -> str:
     session.conversation.journal.move("")
     return "The conversation is empty."
 
 
-async def _usage(session: "Session", _: str) -> str:
+async def _usage(session: Session, _: str) -> str:
     used = [entry.turn.usage for entry in session.conversation.journal.entries.values()]
     read, written = sum(each.input for each in used), sum(each.output for each in used)
     return f"This session has used {read:,} input and {written:,} output tokens."
@@ -79,7 +87,7 @@ def available() -> schema.AvailableCommandsUpdate:
     )
 
 
-async def run(session: "Session", text: str) -> str | None:
+async def run(session: Session, text: str) -> str | None:
     """The command's answer. None if the text is no command, as `/etc/hosts is empty` is not."""
     word, *rest = text.split(maxsplit=1) or [""]
     command = COMMANDS.get(word[1:]) if word.startswith("/") else None

@@ -23,12 +23,11 @@ from ..core.events import (
 )
 from ..core.host import Approval, Decision, Question
 from ..core.turn import Turn
-from ..display.render.characters import one_line
+from ..display.render.characters import one_line, printable
 from ..display.render.markup import link_rows
 from ..values.secrets.redaction import Secrets
 from . import tool_updates
 from .outbox import Outbox
-from .wording import for_editors
 
 # Puts a question to the client, and returns the id of the option that was chosen.
 Permission = Callable[[schema.ToolCallUpdate, list[schema.PermissionOption]], Awaitable[str]]
@@ -57,7 +56,7 @@ class Editor:
             case Nested(_, ToolCall() | Notice() | Sources() | Nested() as inner):
                 self.show(inner)
             case Notice(text):
-                self._remark(_plain(for_editors(text)))
+                self._remark(_plain(printable(text)))
             case Sources():
                 for label, links in link_rows(event):
                     if links:
@@ -78,7 +77,7 @@ class Editor:
                     self._outbox.say(schema.AgentThoughtChunk, f"\n\n{RETRACTED}\n\n")
                 self._thought = 0
             case Waiting(reason, seconds):
-                wait = f"{_plain(for_editors(reason))} Trying again in {seconds:.0f} s.\n\n"
+                wait = f"{_plain(printable(reason))} Trying again in {seconds:.0f} s.\n\n"
                 self._outbox.say(schema.AgentThoughtChunk, wait)
 
     def conclude(self, turn: Turn) -> None:

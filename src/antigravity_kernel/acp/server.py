@@ -18,10 +18,12 @@ from ..configuration import closed_folders, load_settings, store_folder
 from ..core.agent import Agent
 from ..core.history.journal import Journal
 from ..core.runtime import Runtime
+from ..display.render.characters import printable
 from ..errors import AgentError, UsageError
 from ..models.wire import Provider
 from ..settings import Settings
 from ..tools.mcp.servers import ServerSpec
+from ..tools.toolbox import Toolbox
 from .blocks import Block
 from .options import MODE
 from .saved_sessions import SavedSessions
@@ -59,7 +61,7 @@ def _reported(method: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
             return await method(*arguments, **keywords)
         except AgentError as error:
             code = _INVALID_PARAMS if isinstance(error, UsageError) else _INTERNAL_ERROR
-            raise RequestError(code, for_editors(str(error))) from None
+            raise RequestError(code, printable(error.worded(for_editors))) from None
 
     return reported
 
@@ -101,9 +103,9 @@ class Server:
     async def new_session(
         self, cwd: str, additional_directories: Folders, mcp_servers: Servers, **_: Any
     ) -> schema.NewSessionResponse:
-        agent = self._agent(cwd, additional_directories, mcp_servers)
+        agent, toolbox = self._agent(cwd, additional_directories, mcp_servers)
         journal = self._saved_sessions.new(agent.workspace.root)
-        options = (await self._begin(journal.id, agent, journal)).options
+        options = (await self._begin(journal.id, agent, toolbox, journal)).options
         return schema.NewSessionResponse(
             session_id=journal.id, modes=options.modes(), config_options=options.listed()
         )
@@ -161,18 +163,19 @@ class Server:
             raise _not_found(id, "is not open. Load or resume it first")
         return self._sessions[id]
 
-    def _agent(self, cwd: str, folders: Folders, servers: Servers) -> Agent:
+    def _agent(self, cwd: str, folders: Folders, servers: Servers) -> tuple[Agent, Toolbox]:
         root = _absolute(cwd)
         if not os.path.isdir(root):
             raise UsageError(f"{root} is not a folder. Open one that exists.")
         with redirect_stdout(sys.stderr):  # a configuration file is code, and may print
             configured = load_settings()
-        agent = Agent(self._runtime, root, Settings(configured))
+        agent = Agent(self._runtime, root, Settings(configured), for_editors)
+        toolbox = Toolbox(agent)
         for folder in folders or ():
             agent.workspace.add(_absolute(folder))
         for server in servers or ():
-            agent.mcp.add(_server_spec(server))
-        return agent
+            toolbox.mcp.add(_server_spec(server))
+        return agent, toolbox
 
     async def _reopen(
         self,
@@ -182,17 +185,17 @@ class Server:
         mcp_servers: Servers,
         **_: Any,
     ) -> Session:
-        agent = self._agent(cwd, additional_directories, mcp_servers)
+        agent, toolbox = self._agent(cwd, additional_directories, mcp_servers)
         await self._end(session_id)
         journal = self._saved_sessions.open(session_id, agent.workspace.root)
         if journal is None:
             raise _not_found(session_id, "does not exist. Start a new one")
-        session = await self._begin(session_id, agent, journal)
+        session = await self._begin(session_id, agent, toolbox, journal)
         session.announce()
         return session
 
-    async def _begin(self, id: str, agent: Agent, journal: Journal) -> Session:
-        session = Session(id, self._client, agent, journal)
+    async def _begin(self, id: str, agent: Agent, toolbox: Toolbox, journal: Journal) -> Session:
+        session = Session(id, self._client, agent, toolbox, journal)
         displaced, self._sessions[id] = self._sessions.get(id), session
         if displaced:  # by two loads at once
             await displaced.close()

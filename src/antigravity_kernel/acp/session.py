@@ -13,6 +13,7 @@ from ..core.turn import Turn
 from ..display.render.characters import one_line
 from ..errors import BudgetError, ModelError
 from ..tools.questions import AskQuestion
+from ..tools.toolbox import Toolbox
 from . import commands
 from .blocks import Block, prompt_of
 from .host import Editor
@@ -22,14 +23,17 @@ from .wording import INSTRUCTIONS
 
 
 class Session:
-    def __init__(self, id: str, client: Client, agent: Agent, journal: Journal) -> None:
+    def __init__(
+        self, id: str, client: Client, agent: Agent, toolbox: Toolbox, journal: Journal
+    ) -> None:
         settings = agent.settings
         if settings.origin("replay") == "default":
             settings.update({"replay": "off"})  # in a chat, asking again means a new answer
         settings.update({"disabled_tools": (*settings.disabled_tools, AskQuestion.name)})
-        agent.place_instructions = INSTRUCTIONS
+        toolbox.place_instructions = INSTRUCTIONS
         self.agent, self.options = agent, Options(settings, journal)
-        self.conversation = Conversation(agent, journal)
+        self.conversation = Conversation(agent, toolbox, journal)
+        self._toolbox = toolbox
         self._id, self._client, self._outbox = id, client, Outbox(client, id)
         self._prompts: set[asyncio.Task[schema.StopReason]] = set()
         self._one_at_a_time = asyncio.Lock()
@@ -70,7 +74,7 @@ class Session:
     async def close(self) -> None:
         self.cancel()
         await asyncio.gather(*self._prompts, return_exceptions=True)
-        await asyncio.gather(self.conversation.close(), self.agent.close(), self._outbox.flush())
+        await asyncio.gather(self.conversation.close(), self._toolbox.close(), self._outbox.flush())
 
     async def _answer(self, blocks: Sequence[Block]) -> schema.StopReason:
         async with self._one_at_a_time:

@@ -14,7 +14,6 @@ from ..core.host import Approval
 from ..core.tools import as_json
 from ..display.render.characters import one_line, printable, reveal
 from ..values.secrets.redaction import Secrets
-from .wording import for_editors
 
 _KINDS: dict[str, schema.ToolKind] = {
     "view_file": "read",
@@ -39,10 +38,11 @@ def described(id: str, call: ToolCall, secrets: Secrets) -> dict[str, Any]:
     raw = as_json(secrets.redact_json(dict(call.arguments)))
     arguments = json.loads(raw.encode(errors="replace"))
     paths = [arguments.get(name) for name in _PATH_ARGUMENTS if call.name in _KINDS]
-    content = _diff(call, secrets) or [_code(call)] * bool(call.detail)
+    content = _diff(call, secrets)
+    if call.detail and not content:
+        content.append(_code(call))
     if call.result:
-        ours = call.state == "denied"  # any other result is the user's data
-        content.append(_text(fenced((for_editors if ours else printable)(call.result), "text")))
+        content.append(_text(fenced(printable(call.result), "text")))
     for image in call.images:
         data = base64.b64encode(image.data).decode()
         block = schema.ImageContentBlock(type="image", data=data, mime_type=image.mime_type)
@@ -69,12 +69,15 @@ def question(id: str, approval: Approval, secrets: Secrets) -> schema.ToolCallUp
         if call.language == "diff":
             # It quotes the user's file. A command is not redacted: that could hide what it does.
             call = replace(call, detail=secrets.redact(call.detail))
-            title += [call.summary] * (len(approval.calls) > 1)
+            if len(approval.calls) > 1:
+                title.append(call.summary)
         else:
             title.append(call.detail)
         diff = _diff(call, secrets)
+        content += diff
         # An editor draws a diff as it is, so one with hidden characters is also spelled out.
-        content += diff + [_code(call)] * (not diff or reveal(call.detail) != call.detail)
+        if not diff or reveal(call.detail) != call.detail:
+            content.append(_code(call))
     if notes := "\n".join(approval.notes):
         content.append(_text(fenced(reveal(notes), "text")))
         title.append(f"({notes})")
@@ -91,7 +94,7 @@ def choices(approval: Approval) -> list[schema.PermissionOption]:
     )
     return [
         schema.PermissionOption(option_id="allow", name="Allow", kind="allow_once"),
-        *[always] * bool(covers),
+        *([always] if covers else []),
         schema.PermissionOption(option_id="deny", name="Deny", kind="reject_once"),
     ]
 

@@ -1,32 +1,30 @@
-"""The core's advice names `%agent` commands. This puts it in terms that work in an editor."""
+"""Remedies in terms that work in an editor, where there is no `%agent`."""
 
-import re
-
-from ..display.render.characters import printable
+from ..remedies import AddFolder, AllowTool, ChangeSetting, Remedy, UseCommand, for_notebooks
 from ..settings import SETTINGS
+from .commands import COMMANDS
 
 INSTRUCTIONS = (
     "You are in the user's editor or chat, not in a notebook. `%agent` commands do not exist "
     "here, so never suggest one. To ask the user something, end your answer with the question."
 )
 
-_SETTING = re.compile(r"`%agent (?:set )?(\w+) ([^`]+)`")
-_COMMAND = re.compile(r"`%agent (models?|reset)\b")
-_REPLACEMENTS = {
-    "put this line in an earlier cell: %agent allow ": "start the server with ANTIGRAVITY_ALLOW=",
-    "`%agent set`": "the server's configuration",
-    "`%agent setup`": "`%agent setup` in a notebook",
-}
-_FOLDER = re.compile(r"with `%agent workspace add [^`]*`")
 
-
-def for_editors(message: str) -> str:
-    for old, new in _REPLACEMENTS.items():
-        message = message.replace(old, new)
-    message = _FOLDER.sub("by adding its folder to the session", _COMMAND.sub(r"`/\1", message))
-    return printable(_SETTING.sub(_as_variable, message))
-
-
-def _as_variable(advice: re.Match[str]) -> str:
-    name, value = advice.groups()
-    return f"`{SETTINGS[name].variable}={value}`" if name in SETTINGS else advice[0]
+def for_editors(remedy: Remedy) -> str:
+    match remedy:
+        case UseCommand(purpose, name, arguments) | ChangeSetting(purpose, name, arguments) if (
+            name in COMMANDS
+        ):
+            return f"{purpose} with `/{f'{name} {arguments}'.strip()}`"
+        case UseCommand(name="setup"):  # what the card remembers holds for editors too
+            return f"{for_notebooks(remedy)} in a notebook"
+        case UseCommand():
+            return ""
+        case ChangeSetting(purpose, name, value):
+            return f"{purpose} by starting the server with `{SETTINGS[name].variable}={value}`"
+        case AllowTool(tool, pattern):
+            rule = f"{tool} {pattern}".strip()
+            return f"to permit it, start the server with {SETTINGS['allow'].variable}={rule}"
+        case AddFolder():
+            return "open it by adding its folder to the session"
+    return for_notebooks(remedy)

@@ -18,7 +18,7 @@ from ..core.agent import Agent
 from ..core.runtime import Runtime
 from ..errors import AgentError, HarnessError, SetupError
 from ..harness.binary import INSTALL, PATH_VARIABLE, find_binary
-from ..harness.process import Process
+from ..harness.gate_proof import prove_gate
 from ..jupyter.compatibility import faults_of_a_new_kernel
 from ..models.connection_check import check_answer
 from ..models.service import is_local
@@ -75,19 +75,16 @@ async def _examine() -> bool:
 
 
 async def _harness(agent: Agent) -> str:
-    binary, process = find_binary(), Process()
+    binary = find_binary()
     try:
-        # It gets no prompt, so it never calls this address.
-        await process.start(agent.launch(), "http://127.0.0.1:0", "unused")
+        await prove_gate(agent.runtime.relay, agent.launch())
     except HarnessError as error:
-        cause = str(error).removesuffix("Run `antigravity-kernel doctor`.").strip()
         raise HarnessError(
-            f"{cause} Check {PATH_VARIABLE} if it is set, or run `{INSTALL} --force-reinstall "
-            "--no-deps`."
+            error.cause,
+            f"check {PATH_VARIABLE} if it is set",
+            f"run `{INSTALL} --force-reinstall --no-deps`",
         ) from None
-    finally:
-        await process.stop()
-    return f"{binary} starts"
+    return f"{binary} starts, and obeys the gate"
 
 
 async def _kernelspec() -> str:

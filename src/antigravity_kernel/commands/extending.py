@@ -47,7 +47,7 @@ def mcp(*words: str) -> None:
             raise COMMANDS["mcp"].misuse()
     rows = [
         (name, each.spec.address, each.summary)
-        for name, each in notebook_session.running.agent.mcp.connections.items()
+        for name, each in notebook_session.running.toolbox.mcp.connections.items()
     ]
     _show("MCP servers", rows, "name", "where", "tools")
 
@@ -60,7 +60,7 @@ def parse_server(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
     while rest:
         word = rest.pop(0)
         if word == "--" or (plain_words and not word.startswith("-") and "://" not in word):
-            plain_words += [word] * (word != "--") + rest
+            plain_words += rest if word == "--" else [word, *rest]
             break
         if not word.startswith("-"):
             plain_words.append(word)
@@ -105,37 +105,40 @@ def skills(*words: str) -> None:
             (SkillSet().add if verb == "add" else SkillSet().remove)(" ".join([first, *rest]))
         case [_, *_] if words != ("list",):
             raise COMMANDS["skills"].misuse()
-    agent = notebook_session.running.agent
+    workspace, known = (
+        notebook_session.running.agent.workspace,
+        notebook_session.running.toolbox.skills,
+    )
     rows = [
-        (name, skill.description, agent.workspace.label(skill.folder) if skill.folder else "Python")
-        for name, skill in agent.skills.scan().items()
+        (name, skill.description, workspace.label(skill.folder) if skill.folder else "Python")
+        for name, skill in known.scan().items()
     ]
     _show("Skills", rows, "name", "when it is used", "from")
-    for problem in agent.skills.problems:
+    for problem in known.problems:
         show_note(problem)
 
 
 @command(
     "jobs",
     "[NUMBER | stop NUMBER | stop all]",
-    _verbs(("list", "stop"), lambda: ["all", *notebook_session.running.agent.jobs.all]),
+    _verbs(("list", "stop"), lambda: ["all", *notebook_session.running.toolbox.jobs.all]),
 )
 def jobs(*words: str) -> None:
     """List the agent's background commands, show one's output, or stop them."""
-    agent = notebook_session.running.agent
+    agent, started = notebook_session.running.agent, notebook_session.running.toolbox.jobs
     match words:
         case ["stop", "all"]:
-            wait_for(lambda host: agent.jobs.close())
+            wait_for(lambda host: started.close())
         case ["stop", number]:
-            wait_for(lambda host: agent.jobs.find(number).stop())
+            wait_for(lambda host: started.find(number).stop())
         case [number] if number.isdecimal():
-            job = agent.jobs.find(number)
+            job = started.find(number)
             return show_note(agent.secrets.redact(f"Job {number}: {job.state}.\n{job.output}"))
         case [_, *_] if words != ("list",):
             raise COMMANDS["jobs"].misuse()
     rows = [
         (str(number), job.command, job.state, plain.duration(job.seconds))
-        for number, job in agent.jobs.all.items()
+        for number, job in started.all.items()
     ]
     _show("Jobs", rows, "job", "command", "state", "time")
 

@@ -1,12 +1,12 @@
 """Commands about what the agent may do."""
 
-from ..core.permissions.policy import Verdict
-from ..core.tools import Tool
+from ..core.tools import Tool, Verdict
 from ..display import show_note, show_table
 from ..models.budget import MEASURES
+from ..models.profile import Profile
 from ..notebook.session import notebook_session
 from ..settings import SETTINGS
-from ..tools.builtin import SDK_NAMES
+from ..tools.toolbox import why_off
 from .declaration import COMMANDS, command, first
 
 _DEFAULTS = [
@@ -17,19 +17,16 @@ _DEFAULTS = [
 
 
 def _tool_names(words: list[str]) -> list[str]:
-    return [] if words else list(notebook_session.running.agent.tools())
+    return [] if words else list(notebook_session.running.toolbox.all())
 
 
 def _rule(decision: Verdict, tool: str, pattern: tuple[str, ...]) -> None:
-    agent = notebook_session.running.agent
-    names = [tool, *pattern]
+    toolbox = notebook_session.running.toolbox
     # `allow run_python run_command` lists tools: nobody means the second as a pattern.
-    several = all(name in agent.tools() or name in SDK_NAMES for name in pattern)
-    rules = (
-        [agent.add_rule(decision, name) for name in names]
-        if several
-        else [agent.add_rule(decision, tool, " ".join(pattern))]
-    )
+    if all(map(toolbox.find, pattern)):
+        rules = [toolbox.add_rule(decision, name) for name in (tool, *pattern)]
+    else:
+        rules = [toolbox.add_rule(decision, tool, " ".join(pattern))]
     show_note(f"From now on: {'; '.join(map(str, rules))}.")
 
 
@@ -89,23 +86,22 @@ def _tools_words(words: list[str]) -> list[str]:
 @command("tools", "[enable | disable | remove TOOL…]", _tools_words)
 def tools(verb: str = "", *names: str) -> None:
     """List the tools, turn some on or off, or remove some of yours."""
-    from ..api import agent as face
-
+    toolbox = notebook_session.running.toolbox
     match verb, names:
         case "enable", [_, *_]:
-            face.tools.enable(*names)
+            toolbox.enable(names)
         case "disable", [_, *_]:
-            face.tools.disable(*names)
+            toolbox.disable(names)
         case "remove", [_, *_]:
             for name in names:
-                face.tools.remove(name)
+                toolbox.remove_function(name)
         case "", _:
-            found = notebook_session.running.agent.tools().values()
+            found, profile = toolbox.all().values(), notebook_session.running.profile()
             rows = [
                 (
                     t.name,
                     t.server or t.kind,
-                    _standing(t),
+                    _standing(t, profile),
                     t.description.partition("\n")[0].partition(". ")[0],
                 )
                 for t in found
@@ -116,9 +112,9 @@ def tools(verb: str = "", *names: str) -> None:
     show_note(f"{verb.capitalize()}d: {', '.join(names)}.")
 
 
-def _standing(tool: Tool) -> str:
+def _standing(tool: Tool, profile: Profile) -> str:
     agent = notebook_session.running.agent
-    if reason := agent.why_off(tool, agent.settings):
+    if reason := why_off(tool, agent.settings, profile):
         return f"off ({reason})"
     verdict, exceptions = "confirm" if tool.asks else "allow", False
     for rule in filter(lambda rule: rule.names(tool), agent.policy.rules()):
@@ -128,7 +124,7 @@ def _standing(tool: Tool) -> str:
             verdict = rule.decision
             break
     words = {"allow": "runs", "confirm": "asks", "deny": "denied", "judge": "a model decides"}
-    return words[verdict] + ", with exceptions" * exceptions
+    return f"{words[verdict]}, with exceptions" if exceptions else words[verdict]
 
 
 @command("budget", "[MEASURE=N… | off]", lambda words: [*(f"{name}=" for name in MEASURES), "off"])

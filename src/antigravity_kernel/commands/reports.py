@@ -2,7 +2,6 @@
 
 import logging
 
-from ..core.agent import is_light
 from ..core.tools import as_json
 from ..display import show_note, show_table
 from ..errors import AgentError
@@ -23,16 +22,17 @@ def status() -> None:
         server = running.runtime.services.provider(settings.model, settings).address
     except AgentError as error:
         server = str(error)
-    offered = [tool for tool in agent.tools().values() if not agent.why_off(tool, settings)]
+    profile = running.profile()
+    offered = running.toolbox.offered(settings, profile)
+    conversation = f"{journal.id}, {len(journal.path())} turns"
     rules = [rule for rule in agent.policy.rules() if not rule.preset]
     rows = {
-        "model": settings.model + ", in lightweight mode" * is_light(settings),
+        "model": f"{settings.model}, in {profile.name}" if profile.name else settings.model,
         "server": server,
-        "conversation": f"{journal.id}, {len(journal.path())} turns"
-        + ", not saved" * (not journal.folder),
+        "conversation": conversation if journal.folder else f"{conversation}, not saved",
         "workspace": ", ".join(map(str, agent.workspace.folders)),
         "policy": f"{settings.policy}, {len(rules)} rules",
-        "tools": f"{len(offered)}, of which {len(agent.functions)} are yours",
+        "tools": f"{len(offered)}, of which {len(running.toolbox.functions)} are yours",
         "replay": settings.replay,
         "harness": "running"
         if running.conversation.session.running

@@ -4,10 +4,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import UsageError, unknown
+from .host import Host
 from .tools import Context
+
+T = TypeVar("T")
 
 # For each event: the arguments that a hook may take, and what its return value does.
 EVENTS = {
@@ -82,3 +85,56 @@ class Hooks:
 
     def of(self, event: str | None = None) -> list[Hook]:
         return [hook for hook in list(self._hooks.values()) if event in (None, hook.event)]
+
+
+class HookRefusal(Exception):
+    """A hook said no, or raised `error`."""
+
+    def __init__(self, hook: str, reason: str = "", error: Exception | None = None) -> None:
+        self.hook, self.reason, self.error = hook, reason, error
+
+
+@dataclass(frozen=True)
+class HookRunner:
+    """Runs a turn's hooks on its host."""
+
+    hooks: Hooks
+    context: Context
+    host: Host
+    warn: Callable[[str], None]
+
+    async def notify(self, event: str, *values: object) -> None:
+        for hook in self.hooks.of(event):
+            await self._run_or_warn(hook, values)
+
+    async def first_answer(self, event: str, *values: object) -> Any:
+        """What the first hook that has something to say returns."""
+        for hook in self.hooks.of(event):
+            if (answer := await self._run_or_warn(hook, values)) is not None:
+                return answer
+        return None
+
+    async def review(
+        self, event: str, value: T, shown: Callable[[T], object], revised: Callable[[T, object], T]
+    ) -> T:
+        """Pass a value through each hook in turn. It fails closed, with a `HookRefusal`."""
+        for hook in self.hooks.of(event):
+            try:
+                answer = await self._run(hook, (shown(value),))
+                if answer is not False and not isinstance(answer, Deny):
+                    value = revised(value, answer)
+                    continue
+            except Exception as error:
+                raise HookRefusal(hook.name, error=error) from None
+            raise HookRefusal(hook.name, getattr(answer, "reason", ""))
+        return value
+
+    async def _run_or_warn(self, hook: Hook, values: tuple[object, ...]) -> Any:
+        try:
+            return await self._run(hook, values)
+        except Exception as error:
+            self.warn(f"The hook {hook.name} raised {error!r}.")
+            return None
+
+    async def _run(self, hook: Hook, values: tuple[object, ...]) -> Any:
+        return await self.host.call(hook.bind(values, self.context))

@@ -48,10 +48,14 @@ class Prompt:
         for label, content in self.attachments:
             parts.append({"text": f"<attached name={label!r}>\n{content.text}\n</attached>\n"})
             parts += map(media_part, content.media)
-        return parts + [{"text": self.text}] * bool(self.text.strip())
+        if self.text.strip():
+            parts.append({"text": self.text})
+        return parts
 
     def parts(self) -> list[Json]:
-        return [{"text": self.context + "\n\n"}] * bool(self.context) + self.question()
+        if self.context:
+            return [{"text": self.context + "\n\n"}, *self.question()]
+        return self.question()
 
 
 def gather(text: str, attachments: Iterable[Attachment]) -> tuple[Attachment, ...]:

@@ -1,15 +1,13 @@
 """The tool by which the model hands back a typed result."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import ResultError, UsageError
 from ..models.wire import Json
 from ..values.content import Content
+from ..values.secrets.redaction import Secrets
 from .prompt import Expected
-from .tools import Action, Tool
-
-if TYPE_CHECKING:
-    from .calls import Call
+from .tools import Action, Tool, ToolAccess
 
 SET_RESULT = "set_result"
 MAX_REPAIRS = 3
@@ -17,10 +15,9 @@ REMINDER = "Give your answer by calling set_result."
 
 
 class SetResult(Tool):
-    """It acts on nothing and only carries the answer, so no rule or hook applies to it."""
-
     name = SET_RESULT
     description = "Give the final answer, which the user's code receives. This ends your turn."
+    only_answers = True
 
     def __init__(self, expected: Expected) -> None:
         self.schema = expected.schema
@@ -32,11 +29,11 @@ class SetResult(Tool):
     def check(self, arguments: Json, schema: Json) -> Json:
         return arguments
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         try:
             if "value" not in action.arguments:
                 raise UsageError("The argument value is missing.")
-            self.offer(_restored(action.arguments["value"], call))
+            self.offer(_restored(action.arguments["value"], access.secrets))
         except UsageError as error:
             self.fail(str(error))
             raise
@@ -55,13 +52,13 @@ class SetResult(Tool):
             )
 
 
-def _restored(value: object, call: "Call") -> object:
+def _restored(value: object, secrets: Secrets) -> object:
     """The user's code gets the real values that placeholders stood for."""
     match value:
         case str():
-            return call.run.agent.secrets.restore(value)
+            return secrets.restore(value)
         case list():
-            return [_restored(each, call) for each in value]
+            return [_restored(each, secrets) for each in value]
         case dict():
-            return {key: _restored(each, call) for key, each in value.items()}
+            return {key: _restored(each, secrets) for key, each in value.items()}
     return value

@@ -22,7 +22,7 @@ _FREE_TIER = (
 
 
 def what_leaves(address: str, gemini: bool) -> str:
-    return _LEAVES.format(address) + _FREE_TIER * gemini
+    return _LEAVES.format(address) + (_FREE_TIER if gemini else "")
 
 
 class Runtime:

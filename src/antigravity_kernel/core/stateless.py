@@ -15,29 +15,28 @@ from ..errors import (
     StoppedError,
     TransientError,
 )
-from .agent import Agent, Brief
+from .agent import Agent
 from .events import Event, Notice
 from .host import Forwarding, Host
 from .prompt import Prompt
-from .run import Run
-from .tools import Context
+from .run import TurnRun
+from .tools import Context, Equipment
 from .turn import Turn
+from .turn_spec import TurnSpec
 
 # So many rows in a row fail only when the service is down, and the rest would fail too.
 _HOPELESS = 20
 
 
-async def ask(agent: Agent, brief: Brief, prompt: Prompt, host: Host) -> tuple[Turn, str]:
-    """The turn, and the id of its recording."""
-    run = Run(agent, brief, prompt, host, Context("", agent.workspace.root, {}))
-    return await run.play_alone(), run.recording
+def stateless_spec(
+    agent: Agent, equipment: Equipment, prompt: Prompt, recorded: bool = True
+) -> TurnSpec:
+    return TurnSpec(equipment, prompt, Context("", agent.workspace.root, {}), recorded=recorded)
 
 
-async def would_replay(agent: Agent, brief: Brief, prompt: Prompt, follows: str = "") -> bool:
+async def would_replay(agent: Agent, spec: TurnSpec) -> bool:
     """Whether a recording would answer, so that no model is needed. It stays unused."""
-    run = Run(agent, brief, prompt, cast(Host, None), Context("", agent.workspace.root, {}))
-    run.follows = follows
-    return run.find_recording() is not None
+    return TurnRun(agent, spec, cast(Host, None)).find_recording() is not None
 
 
 def value_of(turn: Turn, typed: bool) -> Any:
@@ -67,13 +66,13 @@ class Batch:
     def __post_init__(self) -> None:
         self.values = [None] * self.size
 
-    async def run(self, agent: Agent, brief: Brief, host: Host) -> bool:
+    async def run(self, agent: Agent, equipment: Equipment, host: Host) -> bool:
         """Returns True once every row has been tried."""
         row_host, whole = _RowHost(host), False
         try:
             async with asyncio.TaskGroup() as workers:
-                for _ in range(min(brief.settings.concurrency, self.size)):
-                    workers.create_task(self._work(agent, brief, row_host))
+                for _ in range(min(equipment.settings.concurrency, self.size)):
+                    workers.create_task(self._work(agent, equipment, row_host))
             whole = not self.errors
         except* AgentError as errors:
             raise errors.exceptions[0] from None
@@ -82,23 +81,25 @@ class Batch:
                 agent.recordings.owed.update(self._recordings)
         return True
 
-    async def _work(self, agent: Agent, brief: Brief, host: Host) -> None:
+    async def _work(self, agent: Agent, equipment: Equipment, host: Host) -> None:
         for number, make in self.rows:
             try:
                 prompt = make()
-                turn, recording = await ask(agent, brief, prompt, host)
+                run = TurnRun(agent, stateless_spec(agent, equipment, prompt), host)
+                turn = await run.play()
                 if turn.status == "stopped":
                     raise asyncio.CancelledError
                 self.tokens += turn.usage.total
                 self.values[number] = value_of(turn, prompt.result is not None)
                 self.replayed += bool(turn.replayed)
-                self._recordings.append(recording)
+                self._recordings.append(run.recording.id)
                 self._failures_in_a_row = 0
             except (AccessError, QuotaError):
                 raise
             except (ModelError, ResultError, LimitError) as error:
                 self.errors[number] = str(error)
-                self._failures_in_a_row += isinstance(error, TransientError)
+                if isinstance(error, TransientError):
+                    self._failures_in_a_row += 1
                 if self._failures_in_a_row >= _HOPELESS:
                     raise
             self.finished += 1

@@ -1,18 +1,28 @@
-"""What a tool is, and what one call of it would do."""
+"""What a tool is, what one call of it would do, and what that call may touch."""
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, Protocol
 
 from ..errors import UsageError
-from ..models.wire import Json
-from ..values.content import Content
-from .events import Change
+from ..harness.connection import HarnessResult, OnAgent
+from ..harness.relay import RequestHandler
+from ..harness.trajectory import Trajectory
+from ..models.profile import FULL, Profile
+from ..models.wire import Json, Reply
+from ..settings import Settings
+from ..values.content import Content, Media
+from ..values.secrets.redaction import Secrets
+from .events import Change, Sources
+from .host import Answers, Question
+from .prompt import Prompt
+from .turn import Turn
+from .undo import UndoLog
+from .workspace import Workspace
 
-if TYPE_CHECKING:
-    from .calls import Call
+Verdict = Literal["allow", "confirm", "deny", "judge"]
 
 
 @dataclass(frozen=True)
@@ -43,18 +53,100 @@ class Action:
     target_states: tuple[str, ...] = ()  # digests of a file, before and after
     failure: str = ""  # known ahead, but told only once the gate has passed the call
 
+    @property
+    def summary(self) -> str:
+        return " ".join(self.subject[:400].split())[:100]
+
+
+class ToolFailure(Exception):
+    """The user's code raised. `content` is what the model is told."""
+
+    def __init__(self, content: Content, cause: BaseException) -> None:
+        self.content, self.cause = content, cause
+
+
+@dataclass(frozen=True)
+class Equipment:
+    """What a turn works with. Changes made while it runs wait for the next."""
+
+    settings: Settings
+    system: str
+    tools: Mapping[str, "Tool"] = field(default_factory=dict)
+    profile: Profile = FULL
+    subagent: str = ""  # its name
+    depth: int = 0  # how many agents stand above it
+
+    @property
+    def result_limit(self) -> int:
+        # Not from the window that the service reports: a replay must cut at the same place.
+        limits = (self.settings.context_window, self.profile.result_chars)
+        return min([self.settings.max_result_chars, *filter(None, limits)])
+
+    @property
+    def max_steps(self) -> int:
+        if self.profile.max_steps and self.settings.origin("max_steps") == "default":
+            return self.profile.max_steps
+        return self.settings.max_steps
+
+
+class ToolAccess(Protocol):
+    """All that one call of a tool may touch."""
+
+    equipment: Equipment
+    context: Context
+    workspace: Workspace
+    secrets: Secrets
+    namespace: Mapping[str, Any]
+    undo: UndoLog
+
+    @property
+    def replaying(self) -> bool: ...
+
+    def show_images(self, images: tuple[Media, ...]) -> None:
+        """Show these to the user, outside the call's fold."""
+
+    def show_sources(self, sources: Sources) -> None: ...
+
+    async def on_host(self, function: Callable[[], Any]) -> Any:
+        """Run code that the user wrote, or that touches their objects."""
+
+    async def ask_user(self, questions: list[Question]) -> Answers | None:
+        """None means that nobody can answer."""
+
+    async def verdict(self, tool: "Tool", action: Action) -> Verdict | None:
+        """What the user's rules would say of another call, if any of them matches it."""
+
+    async def consult(self, request: Json, model: str, recorded: bool) -> Reply:
+        """Put a request of the harness's to a model."""
+
+    async def run_in_harness(
+        self,
+        name: str,
+        arguments: Json,
+        *,
+        on_request: RequestHandler | None = None,
+        on_agent: OnAgent | None = None,
+    ) -> HarnessResult:
+        """Have the harness run one of its own tools."""
+
+    async def run_subagent(
+        self, equipment: Equipment, prompt: Prompt, trajectory: Trajectory | None = None
+    ) -> Turn:
+        """One turn of a subagent. A workflow gives the trajectory that it has begun for it."""
+
 
 class Tool:
     """Subclasses give `run`, and `plan` where a call has more to show than its arguments."""
 
     name: str
     description: str = ""
-    light: Json | None = None  # a shorter declaration, for lightweight mode
+    sdk_name = ""  # what Google's SDK calls it, which rules accept too
     schema: Json
     kind = "built-in"  # as `%agent tools` lists it
     server = ""  # the MCP server behind it
     asks = False
     read_only = False  # changes nothing, so the read-only preset lets it be
+    only_answers = False  # acts on nothing, so that no rule or hook applies to it
     in_harness = False
     gemini_only = False
     restores_secrets = False  # handles placeholders itself; other tools are refused them
@@ -80,7 +172,7 @@ class Tool:
                 raise UsageError(f"The argument {name} is missing.")
         return checked
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         return Action(
             arguments,
             subject=", ".join(f"{name}={value!r}" for name, value in arguments.items()),
@@ -91,9 +183,13 @@ class Tool:
             always=f"every call of {self.name}",
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         """Do it. A `UsageError` goes back to the model as the call's failure."""
         raise NotImplementedError
+
+    def result_limit(self, usual: int) -> int:
+        """The most characters of a result that the model is given."""
+        return usual
 
 
 class Lookup(Tool):
@@ -107,8 +203,8 @@ class Lookup(Tool):
         self.name, self.description, self.schema = name, description, schema
         self._function = function
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        return Content(await call.on_host(lambda: self._function(**action.arguments)))
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        return Content(await access.on_host(lambda: self._function(**action.arguments)))
 
 
 def parameters(*required: str, **properties: tuple[str, str]) -> Json:

@@ -8,22 +8,28 @@ from pathlib import Path
 from ..errors import SetupError
 
 PATH_VARIABLE = "ANTIGRAVITY_HARNESS_PATH"
-VERSION = "0.1.22"
-INSTALL = f"pip install google-antigravity=={VERSION}"
+TESTED_VERSION = "0.1.22"
+INSTALL = f"pip install google-antigravity=={TESTED_VERSION}"
 
 
 def find_binary() -> Path:
     if override := os.environ.get(PATH_VARIABLE):
         path, mend = Path(override).absolute(), f"Correct or unset {PATH_VARIABLE}."
     else:
-        path, mend = _installed(), f"Run `{INSTALL} --force-reinstall --no-deps`."
+        path, mend = _installed()[0], f"Run `{INSTALL} --force-reinstall --no-deps`."
     if not (path.is_file() and os.access(path, os.X_OK)):
         raise SetupError(f"The harness program is missing or not executable at {path}. {mend}")
     return path
 
 
+def is_tested() -> bool:
+    """Whether it is the very program that our tests run. Any other has to prove its gate."""
+    return not os.environ.get(PATH_VARIABLE) and _installed()[1] == TESTED_VERSION
+
+
 @cache
-def _installed() -> Path:
+def _installed() -> tuple[Path, str]:
+    """The program and its version."""
     from importlib import metadata
 
     # The notebook's folder is on the path too, and must not supply a program.
@@ -31,10 +37,5 @@ def _installed() -> Path:
     package = next(iter(metadata.distributions(name="google-antigravity", path=places)), None)
     if package is None:
         raise SetupError(f"The harness is not installed. Run `{INSTALL}`.")
-    if package.version != VERSION:
-        raise SetupError(
-            f"google-antigravity {package.version} is installed, but approvals are only known to "
-            f"hold with {VERSION}. Run `{INSTALL}`, or point {PATH_VARIABLE} at a binary."
-        )
     name = "localharness.exe" if sys.platform == "win32" else "localharness"
-    return Path(str(package.locate_file(f"google/antigravity/bin/{name}")))
+    return Path(str(package.locate_file(f"google/antigravity/bin/{name}"))), package.version

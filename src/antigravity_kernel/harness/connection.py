@@ -1,176 +1,203 @@
-"""One harness process joined to the relay: its requests for a model step, and its gate."""
+"""One harness process joined to the relay. What it asks is passed to a trajectory or a call."""
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from typing import TypeVar
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
-from ..errors import HarnessError
+from ..errors import HarnessError, UsageError
 from ..models.wire import Json
 from . import frames
 from .process import Process
 from .relay import Relay, RequestHandler
-
-T = TypeVar("T")
+from .trajectory import HandedCall, Trajectory
 
 _PING_SECONDS = 2
-_BOOKKEEPING_SECONDS = 20
+_STEP_SECONDS = 20  # for what the harness does by itself, between a reply and its next request
+
+# The harness sends its whole record with each request, so it slows as that grows. It counts as
+# slow when even the quickest of its recent turns took this much longer to begin than its best.
+_RECENT_TURNS = 6
+_SLOW_SECONDS = 0.01
+
+OnAgent = Callable[[Trajectory], None]
 
 
-@dataclass
-class Ticket:
-    """Lets one approved call through the harness's gate, once."""
-
-    id: str
-    used: bool = False
-    dispatched: asyncio.Event = field(default_factory=asyncio.Event)
+class HarnessLostError(HarnessError):
+    """The process ended or froze. Another can take its place."""
 
 
-class Trajectory:
-    """One agent's loop in the harness. Between steps it waits for the answer to `request`."""
+@dataclass(frozen=True)
+class HarnessResult:
+    """What one of the harness's own tools gave."""
 
-    def __init__(self, link: "HarnessConnection") -> None:
-        self.link = link
-        self.request: Json = {}
-        self.arrivals: asyncio.Queue[tuple[Json, asyncio.Future[Json | None]]] = asyncio.Queue()
-        self._reply: asyncio.Future[Json | None] | None = None
-
-    @property
-    def waiting(self) -> bool:
-        return self._reply is not None and not self._reply.done()
-
-    @property
-    def declarations(self) -> dict[str, Json]:
-        groups = self.request.get("tools", ())
-        return {tool["name"]: tool for group in groups for tool in group["functionDeclarations"]}
-
-    @property
-    def message(self) -> list[Json]:
-        """The parts that the harness added last."""
-        return list(self.request["contents"][-1]["parts"])
-
-    async def advance(self, limit: float | None = _BOOKKEEPING_SECONDS) -> None:
-        self.request, self._reply = await self.link.wait(self.arrivals.get(), limit)
-
-    def reply(self, part: Json) -> None:
-        if self._reply and self.waiting:
-            self._reply.set_result(response([part]))
-
-    def hand(self, name: str, arguments: Json) -> Ticket:
-        """Give the harness a call that has passed our gate."""
-        ticket = self.link.issue()
-        self.reply({"functionCall": {"id": ticket.id, "name": name, "args": arguments}})
-        return ticket
+    response: Json  # a `functionResponse`
+    data_folder: Path  # where the harness saves what it finds too long for that
 
 
 class HarnessConnection:
     def __init__(self, relay: Relay, launch: frames.Launch) -> None:
-        self.launch = launch
         self.process = Process()
-        self.steps = 0
-        # Set while a call runs that makes requests of its own: a search, an image, a workflow.
-        self.side_door: RequestHandler | None = None
-        self.side_lock = asyncio.Lock()
-        self.on_agent: Callable[[Trajectory], None] | None = None
-        self._relay = relay
+        self.main = Trajectory(self._issue)
+        self._relay, self._launch = relay, launch
         self._token = ""
-        self.main = Trajectory(self)
-        self._tracks: dict[str, Trajectory] = {}
-        self._tickets: dict[str, Ticket] = {}
-        self._numbers = itertools.count(1)
-        self._idle = asyncio.Event()
         self._reader: asyncio.Task[None] | None = None
+        self._idle = asyncio.Event()
+        self._trajectories: dict[str, Trajectory] = {}
+        self._calls: dict[str, HandedCall] = {}
+        self._call_numbers = itertools.count(1)
+        self._on_tool_request: RequestHandler | None = None
+        self._one_tool_request = asyncio.Lock()
+        self._on_agent: OnAgent | None = None
+        self._best_start = float("inf")
+        self._recent_starts: deque[float] = deque(maxlen=_RECENT_TURNS)
 
     @property
     def alive(self) -> bool:
-        return self._reader is not None and not self._reader.done()
+        return self._reader is not None and not (self._reader.done() or self._reader.cancelling())
+
+    @property
+    def has_slowed(self) -> bool:
+        return min(self._recent_starts, default=0) > self._best_start + _SLOW_SECONDS
 
     async def start(self) -> None:
-        url, self._token = await self._relay.open(self._door)
-        await self.process.start(self.launch, url, self._token)
+        url, self._token = await self._relay.open(self._on_request)
+        await self.process.start(self._launch, url, self._token)
         self._reader = asyncio.create_task(self._read())
         self._idle.set()
 
-    async def begin(self, prompt: str) -> Trajectory:
-        if not self._idle.is_set():
-            await self.wait(self._idle.wait(), _BOOKKEEPING_SECONDS)
+    async def begin(self, prompt: str) -> None:
+        """Start a turn, and wait until the harness asks for its first reply."""
+        await self.wait(self._idle)
         self._idle.clear()
-        self._tickets.clear()
-        self.steps += 1
-        await self.process.send(frames.user_input(prompt))
-        await self.main.advance()
-        return self.main
-
-    def issue(self) -> Ticket:
-        self.steps += 1
-        ticket = Ticket(f"call-{next(self._numbers)}")
-        self._tickets[ticket.id] = ticket
-        return ticket
-
-    async def wait(self, event: Awaitable[T], limit: float | None) -> T:
-        """Await what the harness should bring about, unless it dies or freezes first."""
-        assert self._reader
-        task, waited = asyncio.ensure_future(event), 0
+        self._calls.clear()
+        self.main.begin()
+        started = time.monotonic()
+        self.process.send(frames.user_input(prompt))
         try:
-            while True:
+            await self.wait(self.main.asking)
+        except asyncio.CancelledError:
+            self.main.end([{"text": "Stopped."}])
+            raise
+        self._recent_starts.append(time.monotonic() - started)
+        self._best_start = min(self._best_start, self._recent_starts[-1])
+
+    async def run_tool(
+        self,
+        trajectory: Trajectory,
+        parts: list[Json],
+        name: str,
+        arguments: Json,
+        on_request: RequestHandler | None = None,
+        on_agent: OnAgent | None = None,
+    ) -> HarnessResult:
+        """Reply with an approved call of one of the harness's tools, and wait for its result.
+
+        A search or an image makes a request of its own, and a workflow starts agents.
+        """
+        async with self._listening(on_request, on_agent):
+            (call,) = trajectory.reply(parts, [(name, arguments)])
+            call.decide()
+            try:
+                await self.wait(trajectory.asking, limit=None)
+            except asyncio.CancelledError:
+                self.kill()  # a halt takes seconds, and spares what a command has detached
+                raise
+            except HarnessLostError:
+                if not call.gate_asked.is_set():
+                    raise
+                raise UsageError(
+                    "The harness ended during this call, which may or may not have taken effect.",
+                    "check before you repeat it",
+                ) from None
+        results = (part["functionResponse"] for part in trajectory.message if "text" not in part)
+        return HarnessResult(next(results, {}), self.process.data_folder)
+
+    async def wait(self, event: asyncio.Event, limit: float | None = _STEP_SECONDS) -> None:
+        """Wait for what the harness should bring about, unless it dies or freezes first."""
+        assert self._reader
+        if event.is_set() and self.alive:
+            return
+        task, started = asyncio.create_task(event.wait()), time.monotonic()
+        try:
+            while self.alive:
                 await asyncio.wait(
                     (task, self._reader), timeout=_PING_SECONDS, return_when="FIRST_COMPLETED"
                 )
-                if task.done():
-                    return task.result()
-                waited += _PING_SECONDS
-                if (
-                    not self.alive
-                    or (limit and waited > limit)
-                    or not await self.process.responds()
-                ):
-                    cause = "stopped responding" if self.alive else "ended"
-                    self._reader.cancel()
-                    self.process.kill()
-                    raise HarnessError(f"The harness {cause} unexpectedly. Run the prompt again.")
+                if event.is_set():
+                    return
+                overdue = limit is not None and time.monotonic() - started > limit
+                if overdue or not await self.process.responds():
+                    break
         finally:
             task.cancel()
+        cause = "stopped responding" if self.alive else "ended"
+        self.kill()
+        raise HarnessLostError(f"The harness {cause} unexpectedly.", "run the prompt again")
+
+    def kill(self) -> None:
+        if self._reader:
+            self._reader.cancel()
+        self.process.kill()
 
     async def stop(self) -> None:
         self._relay.shut(self._token)
-        if self._reader:
-            self._reader.cancel()
+        self.kill()
         await self.process.stop()
 
-    async def _door(self, model: str, request: Json) -> Json | None:
+    @asynccontextmanager
+    async def _listening(
+        self, on_request: RequestHandler | None, on_agent: OnAgent | None
+    ) -> AsyncIterator[None]:
+        if on_request:
+            # A tool's request does not say whose it is, and a workflow's agents run at once.
+            async with self._one_tool_request:
+                self._on_tool_request = on_request
+                try:
+                    yield
+                finally:
+                    self._on_tool_request = None
+        elif on_agent:
+            self._on_agent = on_agent
+            try:
+                yield
+            finally:
+                self._on_agent = None
+        else:
+            yield
+
+    def _issue(self) -> HandedCall:
+        call = HandedCall(f"call-{next(self._call_numbers)}", self.process.send)
+        self._calls[call.id] = call
+        return call
+
+    async def _on_request(self, request: Json) -> Json | None:
         session = request.get("sessionId")
         if session is None:
-            return await self.side_door(model, request) if self.side_door else None
-        if not self._tracks:
-            self._tracks[session] = self.main
-        if session not in self._tracks:
-            if self.on_agent is None:
+            return await self._on_tool_request(request) if self._on_tool_request else None
+        if not self._trajectories:
+            self._trajectories[session] = self.main
+        if session not in self._trajectories:
+            if self._on_agent is None:
                 return None
-            self._tracks[session] = Trajectory(self)
-            self.on_agent(self._tracks[session])
-        reply: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
-        self._tracks[session].arrivals.put_nowait((request, reply))
-        return await reply
+            self._trajectories[session] = Trajectory(self._issue)
+            self._on_agent(self._trajectories[session])
+        return await self._trajectories[session].on_request(request)
 
     async def _read(self) -> None:
         async for event in self.process.events():
             match event:
-                case frames.GateQuestion(request, call):
-                    ticket = self._tickets.get(call)
-                    allowed = ticket is not None and not ticket.used
-                    if ticket:
-                        ticket.used = True
-                    await self.process.send(frames.gate_answer(request, allowed))
-                case frames.Dispatch(call) if call in self._tickets:
-                    self._tickets[call].dispatched.set()
+                case frames.GateQuestion(question, call) if call in self._calls:
+                    self._calls[call].on_question(question)
+                case frames.GateQuestion(question):
+                    self.process.send(frames.gate_answer(question, "No such call was made."))
+                case frames.ToolCalled(call) if call in self._calls:
+                    self._calls[call].on_tool_call()
                 case frames.Idle(error=""):
                     self._idle.set()
                 case frames.Idle():
                     return  # after an error the harness closes its socket
-
-
-def response(parts: list[Json], **extra: object) -> Json:
-    """A whole reply in Gemini's format."""
-    content = {"role": "model", "parts": parts}
-    return {"candidates": [{"content": content, "finishReason": "STOP", **extra}]}

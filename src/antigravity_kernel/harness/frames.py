@@ -7,22 +7,23 @@ from typing import Any
 
 Frame = dict[str, Any]
 
-# No event changes a running harness's tools. So it is given this one, which stands for all of
-# ours, and the relay shows the model the real ones.
-DISPATCHER = "notebook_tools"
-IMAGE_MODEL = "image-model"
+# No event changes a running harness's tools, and ours change with every `def`. So it is given this
+# one, which takes a tool's name and its arguments, and the model is shown the tools themselves.
+CALL_TOOL = "call_tool"
 
-_BUILT_IN = (
-    "find",
-    "fileEdit",
-    "viewFile",
-    "writeToFile",
-    "grepSearch",
-    "listDir",
-    "generateImage",
-    "searchWeb",
-    "readUrlContent",
-)
+# The harness's tools that need no options: each one's name in a call, and in the configuration.
+_PLAIN_TOOLS = {
+    "find_by_name": "find",
+    "replace_file_content": "fileEdit",
+    "view_file": "viewFile",
+    "write_to_file": "writeToFile",
+    "grep_search": "grepSearch",
+    "list_dir": "listDir",
+    "generate_image": "generateImage",
+    "search_web": "searchWeb",
+    "read_url_content": "readUrlContent",
+}
+TOOL_NAMES = {CALL_TOOL, "run_command", "run_workflow", *_PLAIN_TOOLS}
 _SYNC = {"enabled": True, "executionMode": "TOOL_EXECUTION_MODE_SYNC"}
 
 
@@ -43,12 +44,12 @@ class Started:
 
 @dataclass(frozen=True)
 class GateQuestion:
-    request: str
+    question: str
     call: str
 
 
 @dataclass(frozen=True)
-class Dispatch:
+class ToolCalled:
     call: str
 
 
@@ -57,7 +58,7 @@ class Idle:
     error: str
 
 
-Incoming = Started | GateQuestion | Dispatch | Idle
+Incoming = Started | GateQuestion | ToolCalled | Idle
 
 
 def configure(launch: Launch, relay_url: str, token: str, data_folder: str) -> Frame:
@@ -72,18 +73,20 @@ def configure(launch: Launch, relay_url: str, token: str, data_folder: str) -> F
         # real one.
         "models": [
             {"name": "gemini-3.8-flash", "types": ["MODEL_TYPE_TEXT"], **endpoint},
-            {"name": IMAGE_MODEL, "types": ["MODEL_TYPE_IMAGE"], **endpoint},
+            {"name": "image-model", "types": ["MODEL_TYPE_IMAGE"], **endpoint},
         ],
         "systemInstructions": {"custom": {"part": [{"text": "The relay adds the instructions."}]}},
         "agentBehavior": "AGENT_BEHAVIOR_MINIMAL",
-        "tools": [{"name": DISPATCHER, "parametersJsonSchema": '{"type": "object"}'}],
+        "tools": [{"name": CALL_TOOL, "parametersJsonSchema": '{"type": "object"}'}],
         # Left off because no gate sees them: manageTask, schedule and subagents.
-        "harnessSideTools": {name: {"enabled": True} for name in _BUILT_IN}
+        "harnessSideTools": {name: {"enabled": True} for name in _PLAIN_TOOLS.values()}
         | {"runCommand": _SYNC | commands, "runWorkflow": _SYNC},
         "policyConfig": {"workspaceContainment": "WORKSPACE_CONTAINMENT_ENABLED", "rules": [gate]},
         "workspaces": [{"filesystemWorkspace": {"directory": path}} for path in launch.folders],
         "appDataDir": data_folder,
         "compactionConfig": {"tokenThreshold": 2**31 - 1},
+        # Or it ends the turn at the fifth call in a row whose arguments it cannot use.
+        "retryConfig": {"modelOutputRetry": {"maxRetries": 10_000}},
     }
     return {"config": config}
 
@@ -92,13 +95,20 @@ def user_input(text: str) -> Frame:
     return {"userInput": {"parts": [{"text": text}]}}
 
 
-def gate_answer(request: str, allowed: bool) -> Frame:
-    outcome = f"POLICY_EVALUATION_OUTCOME_{'ALLOW' if allowed else 'DENY'}"
-    return {"policyDecisionResponse": {"requestId": request, "outcome": outcome}}
+def gate_answer(question: str, refusal: str) -> Frame:
+    """With no refusal, the call is allowed."""
+    outcome = f"POLICY_EVALUATION_OUTCOME_{'DENY' if refusal else 'ALLOW'}"
+    answer = {"requestId": question, "outcome": outcome, "denyReason": refusal}
+    return {"policyDecisionResponse": answer}
 
 
-def dispatched(call: str) -> Frame:
-    return {"toolResponse": {"id": call, "responseJson": "{}"}}
+def tool_result(call: str, result: Mapping[str, Any]) -> Frame:
+    return {"toolResponse": {"id": call, "responseJson": encode(result).decode()}}
+
+
+def encode(message: Mapping[str, Any]) -> bytes:
+    # The harness drops, without a word, a message that holds half a surrogate pair.
+    return json.dumps(message, ensure_ascii=False).encode(errors="replace")
 
 
 def parse(message: str | bytes) -> Incoming | None:
@@ -111,7 +121,7 @@ def parse(message: str | bytes) -> Incoming | None:
         case {"policyDecisionRequest": {"requestId": request, "toolArgs": dict(call)}}:
             return GateQuestion(request, call.get("callId", ""))
         case {"toolCall": {"id": call}}:
-            return Dispatch(call)
+            return ToolCalled(call)
         case {"trajectoryStateUpdate": {"state": "STATE_FULLY_IDLE"} as update}:
             return None if update.get("parentTrajectoryId") else Idle(update.get("error", ""))
     return None

@@ -1,7 +1,6 @@
 """One `localharness` process: its handshake, its socket and its end."""
 
 import asyncio
-import json
 import logging
 import os
 import shutil
@@ -19,6 +18,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from ..errors import HarnessError
+from ..remedies import ChangeSetting
 from ..system.children import DETACHED, kill_tree, tethered
 from . import frames
 from .binary import find_binary
@@ -38,6 +38,8 @@ class Process:
         self._child: asyncio.subprocess.Process | None = None
         self._socket: ClientConnection | None = None
         self._folder: Path | None = None
+        self._outbox: asyncio.Queue[frames.Frame] = asyncio.Queue()
+        self._writer: asyncio.Task[None] | None = None
 
     @property
     def data_folder(self) -> Path:
@@ -48,25 +50,23 @@ class Process:
         try:
             async with asyncio.timeout(START_SECONDS):
                 await self._connect(*await self._spawn(launch))
-                await self.send(frames.configure(launch, relay_url, token, str(self.data_folder)))
+                self.send(frames.configure(launch, relay_url, token, str(self.data_folder)))
                 assert self._socket
                 started = frames.parse(await self._socket.recv())
         except (OSError, EOFError, ValueError, DecodeError, WebSocketException) as error:
             raise HarnessError(
-                f"The harness did not start: {self.last_words() or repr(error)}. "
-                "Run `antigravity-kernel doctor`."
+                f"The harness did not start: {self.last_words() or repr(error)}.",
+                "run `antigravity-kernel doctor`",
             ) from None
         if launch.sandbox and isinstance(started, frames.Started) and started.sandbox_problem:
             raise HarnessError(
-                f"Commands cannot be sandboxed: {started.sandbox_problem}. "
-                "To run them without, use `%agent set sandbox off`."
+                f"Commands cannot be sandboxed: {started.sandbox_problem}.",
+                ChangeSetting("run them without", "sandbox", "off"),
             )
 
-    async def send(self, frame: frames.Frame) -> None:
+    def send(self, frame: frames.Frame) -> None:
         """A closed socket is not reported here: `events` ends."""
-        assert self._socket
-        with suppress(WebSocketException):
-            await self._socket.send(json.dumps(frame))
+        self._outbox.put_nowait(frame)
 
     async def events(self) -> AsyncIterator[frames.Incoming]:
         assert self._socket
@@ -97,6 +97,8 @@ class Process:
             kill_tree(self._child.pid)
         if self._socket:
             self._socket.transport.abort()
+        if self._writer:
+            self._writer.cancel()
 
     async def stop(self) -> None:
         self.kill()
@@ -146,6 +148,12 @@ class Process:
             max_size=None,
             ping_interval=None,  # a busy cell can starve this thread, and would time it out
         )
+        self._writer = asyncio.create_task(self._write(self._socket))
+
+    async def _write(self, socket: ClientConnection) -> None:
+        with suppress(WebSocketException):
+            while True:
+                await socket.send(frames.encode(await self._outbox.get()), text=True)
 
 
 def _sweep() -> None:

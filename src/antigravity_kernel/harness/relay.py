@@ -8,21 +8,22 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 
 from ..models.wire import Json
+from .frames import encode
 
-# Takes the model's name and the request. None refuses it, which fails that step of the harness.
-RequestHandler = Callable[[str, Json], Awaitable[Json | None]]
+# Returning None refuses the request, which fails that step of the harness.
+RequestHandler = Callable[[Json], Awaitable[Json | None]]
 
 
 class Relay:
-    """Each harness process has a door of its own, found by a random token."""
+    """Each harness process has a handler of its own, found by a random token."""
 
     def __init__(self) -> None:
-        self._doors: dict[str, RequestHandler] = {}
+        self._handlers: dict[str, RequestHandler] = {}
         self._runner: web.ServerRunner | None = None
         self._starting = asyncio.Lock()
 
-    async def open(self, door: RequestHandler) -> tuple[str, str]:
-        """The URL and the token that lead to `door`."""
+    async def open(self, handler: RequestHandler) -> tuple[str, str]:
+        """The URL and the token that lead to `handler`."""
         async with self._starting:
             if self._runner is None:
                 server = web.Server(self._serve, access_log=None, handler_cancellation=True)
@@ -31,11 +32,11 @@ class Relay:
                 await web.TCPSite(runner, "127.0.0.1", 0).start()
                 self._runner = runner
         token = secrets.token_urlsafe(32)
-        self._doors[token] = door
+        self._handlers[token] = handler
         return f"http://127.0.0.1:{self._runner.addresses[0][1]}", token
 
     def shut(self, token: str) -> None:
-        self._doors.pop(token, None)
+        self._handlers.pop(token, None)
 
     async def close(self) -> None:
         if self._runner:
@@ -43,20 +44,22 @@ class Relay:
             self._runner = None
 
     async def _serve(self, request: web.BaseRequest) -> web.Response:
-        door = self._doors.get(request.headers.get("x-goog-api-key", ""))
-        if door is None:
+        handler = self._handlers.get(request.headers.get("x-goog-api-key", ""))
+        if handler is None:
             return _refusal(401)
-        model, _, method = request.path.rpartition("/")[2].partition(":")
         # Read from the stream, because `request.read` stops at a megabyte.
-        reply = await door(model, json.loads(await request.content.read()))
+        reply = await handler(json.loads(await request.content.read()))
         if reply is None:
             return _refusal(400)
-        if method == "generateContent":
-            return web.json_response(reply)
+        body = encode(reply)
+        if request.path.endswith(":generateContent"):
+            return web.Response(body=body, content_type="application/json")
         # One event for the whole reply: the harness's cost is quadratic in the number of chunks.
-        return web.Response(
-            text=f"data: {json.dumps(reply)}\r\n\r\n", content_type="text/event-stream"
-        )
+        return web.Response(body=b"data: %b\r\n\r\n" % body, content_type="text/event-stream")
+
+
+def whole_reply(parts: list[Json]) -> Json:
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
 def _refusal(status: int) -> web.Response:

@@ -2,19 +2,19 @@
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ..core.agent import Brief
 from ..core.events import Event, Notice
 from ..core.host import Approval, Decision, Host
 from ..core.prompt import Expected, Prompt, gather
-from ..core.stateless import Batch, ask, value_of
+from ..core.run import TurnRun
+from ..core.stateless import Batch, stateless_spec, value_of, would_replay
 from ..core.thread_bridge import ThreadBridge
-from ..core.tools import Tool
+from ..core.tools import Equipment, Tool
 from ..core.turn import Turn
 from ..core.view import View
 from ..display import Progress, view_for
@@ -27,14 +27,14 @@ from ..values.rows import Rows
 from .cell_log import CellLog
 from .chat import attached, place_of
 from .running_agent import RunningAgent
-from .setup.choosing import ensure_model_for
+from .setup.choosing import _ensure_model as ensure_model
 from .stream import attending
 
 _MAX_COUNTED = 100_000
 _counting = threading.Lock()
 
 
-class QuietView(View):
+class ApprovalsOnlyView(View):
     """It opens a real view only to ask for an approval."""
 
     def __init__(self, shell: Any, on_tick: Callable[[], None] = lambda: None) -> None:
@@ -72,7 +72,7 @@ class Asker:
     running: RunningAgent
     shell: Any
     page: CellLog | None
-    brief: Brief
+    equipment: Equipment
     result: Expected | None
 
     def one(
@@ -82,12 +82,13 @@ class Asker:
         prompt = self._counted(
             Prompt(text, attachments, self.result, True, place=place_of(self.page))
         )
-        ensure_model_for(self.running, self.shell, self.brief, [prompt])
+        self._ensure_model([prompt])
 
         async def work(host: Host) -> Turn:
-            return (await ask(self.running.agent, self.brief, prompt, host))[0]
+            agent = self.running.agent
+            return await TurnRun(agent, stateless_spec(agent, self.equipment, prompt), host).play()
 
-        return attending(self.running, work, QuietView(self.shell), text)
+        return attending(self.running, work, ApprovalsOnlyView(self.shell), text)
 
     def value(self, bridge: ThreadBridge[Turn]) -> Any:
         return value_of(bridge.result or Turn("", status="stopped"), self.result is not None)
@@ -101,7 +102,7 @@ class Asker:
         wanted = [number for number in range(len(rows)) if not rows.is_missing(number)]
         prompts = (Prompt(*rows.fill(number), self.result, True) for number in wanted)
         with suppress(LimitError):  # that row will fail by itself
-            ensure_model_for(self.running, self.shell, self.brief, prompts)
+            self._ensure_model(prompts)
         batch = Batch(len(rows), ((number, partial(prompt_for, number)) for number in wanted))
 
         def report() -> None:
@@ -116,8 +117,8 @@ class Asker:
 
         try:
             with Progress(self.shell, "agent.map", len(wanted)) as progress:
-                work = partial(batch.run, self.running.agent, self.brief)
-                with attending(self.running, work, QuietView(self.shell, report)) as bridge:
+                work = partial(batch.run, self.running.agent, self.equipment)
+                with attending(self.running, work, ApprovalsOnlyView(self.shell, report)) as bridge:
                     bridge.wait()
                     report()
             if not bridge.result:
@@ -139,6 +140,15 @@ class Asker:
             print(printable(message), file=sys.stderr)
         return rows.shape(batch.values, batch.errors)
 
+    def _ensure_model(self, prompts: Iterable[Prompt]) -> None:
+        agent, wait = self.running.agent, self.running.background.wait
+
+        def replays() -> bool:
+            specs = (stateless_spec(agent, self.equipment, prompt) for prompt in prompts)
+            return all(wait(would_replay(agent, spec)) for spec in specs)
+
+        ensure_model(self.running, self.shell, self.equipment.settings, replays)
+
     def _counted(self, prompt: Prompt) -> Prompt:
         """Number equal questions, so that a replay gives each the answer that it had."""
         key, asked = digest(prompt.question()), self.running.asked
@@ -149,23 +159,23 @@ class Asker:
             return replace(prompt, occurrence=asked[key] - 1)
 
 
-def brief_for(
+def equipment_for(
     running: RunningAgent, tools: Sequence[object], instructions: str, overrides: dict[str, object]
-) -> Brief:
+) -> Equipment:
     settings = Settings(running.agent.settings)
     settings.update({name: value for name, value in overrides.items() if value is not None})
     running.agent.learn_secrets()
     if isinstance(tools, str) or callable(tools):
         raise UsageError("tools= takes a list of functions or tool names. Put brackets around it.")
     chosen = [as_tool(running, each) for each in tools]
-    return Brief(settings, instructions, {tool.name: tool for tool in chosen})
+    return Equipment(settings, instructions, {tool.name: tool for tool in chosen})
 
 
 def as_tool(running: RunningAgent, given: Any) -> Tool:
     """A tool by name, or for a function. One that is a tool already keeps its options."""
     if isinstance(given, str):
-        return running.agent.tool(given)
-    for tool in running.agent.functions.values():
-        if isinstance(tool, FunctionTool) and tool.function == given:
+        return running.toolbox.named(given)
+    for tool in running.toolbox.functions.values():
+        if tool.function == given:
             return tool
     return FunctionTool(given)

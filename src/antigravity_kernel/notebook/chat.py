@@ -4,26 +4,30 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..core.agent import is_light
+from ..core.history.journal import Entry
 from ..core.prompt import Attachment, Expected, Prompt, gather
+from ..core.stateless import would_replay
 from ..core.thread_bridge import ThreadBridge
 from ..core.turn import Turn
 from ..core.view import View
 from ..display import show_note, view_for
 from ..errors import UsageError
 from ..jupyter.capture import Capture
+from ..models.profile import Profile
 from ..tools.functions import FunctionTool
 from ..values import references
 from ..values.attachments import attach
 from .cell_log import CellLog
-from .context import BUDGET_CHARS, LIGHT_BUDGET_CHARS, ContextTracker
+from .context import ContextTracker
 from .resume import source_digest
 from .running_agent import RunningAgent
-from .setup.choosing import ensure_model_for_chat
+from .setup.choosing import _ensure_model as ensure_model
 from .stream import Stream, attending
 from .timeline import Placement, Timeline
 from .tools.bindings import Bindings
@@ -49,11 +53,10 @@ class Chat:
         self.cells = Cells(shell, page, lambda: self.timeline.saved, running.agent.secrets)
         self.last: Turn | None = None
         self._context = ContextTracker(shell, page, running.agent.secrets)
-        self._one_turn = threading.Lock()
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
-        running.agent.place_instructions = INSTRUCTIONS
-        running.agent.place_tools = [RunPython(shell), *self.cells.tools()]
+        running.toolbox.place_instructions = INSTRUCTIONS
+        running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
         page.on_start += [running.asked.clear, self.follow_definitions]
 
     def stream(
@@ -71,17 +74,15 @@ class Chat:
 
     def assign(self, name: str, value: object) -> None:
         """Bind the last turn's result, in a way that undo takes back."""
-        bindings = Bindings(self.shell.user_ns, self.running.conversation.last_effects)
+        bindings = Bindings(self.shell.user_ns, self.running.conversation.last_undo)
         with bindings.noting():
             self.shell.user_ns[name] = value
-        bindings.turn.append(bindings.undo)
+        bindings.turn.add(bindings.undo)
 
     def follow_definitions(self) -> None:
         """A tool follows its name: define it anew and it changes, delete it and it goes."""
-        namespace, functions = self.shell.user_ns, self.running.agent.functions
+        namespace, functions = self.shell.user_ns, self.running.toolbox.functions
         for name, tool in list(functions.items()):
-            if not isinstance(tool, FunctionTool):
-                continue
             variable = getattr(tool.function, "__name__", "")
             if namespace.get(variable) is tool.function:
                 self._named[name] = variable
@@ -95,10 +96,12 @@ class Chat:
                     except UsageError as error:
                         show_note(f"{name} is no longer a tool. {error}")
 
-    def _attachments(self, text: str, objects: Sequence[object]) -> tuple[Attachment, ...]:
-        return gather(text, chain(self._references(text), attached(objects)))
+    def _attachments(
+        self, text: str, objects: Sequence[object], profile: Profile
+    ) -> tuple[Attachment, ...]:
+        return gather(text, chain(self._references(text, profile), attached(objects)))
 
-    def _references(self, text: str) -> Iterator[Attachment]:
+    def _references(self, text: str, profile: Profile) -> Iterator[Attachment]:
         agent = self.running.agent
         workspace = agent.workspace
         for label, value in references.find(text, self.shell.user_ns, workspace.root):
@@ -110,7 +113,7 @@ class Chat:
                         f"@{label} is outside the workspace, hidden or secret, so nothing was "
                         f"sent. If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
                     )
-            yield label, attach(agent.secrets.screen(label, value), is_light(agent.settings))
+            yield label, attach(agent.secrets.screen(label, value), profile.attachment_chars)
 
     @contextmanager
     def _turn(
@@ -123,49 +126,33 @@ class Chat:
         fresh: bool,
         view: View | None,
     ) -> Iterator[ThreadBridge[Turn]]:
-        if not self._one_turn.acquire(blocking=False):
-            raise UsageError(
-                "The conversation is in the middle of a turn. Wait for it, or use agent.ask, "
-                "which can run at any time, inside a tool too."
-            )
-        try:
-            agent, conversation = self.running.agent, self.running.conversation
-            cell = (
-                self.page.current if threading.current_thread() is threading.main_thread() else None
-            )
+        agent, conversation = self.running.agent, self.running.conversation
+        with conversation.reserved():
+            on_main_thread = threading.current_thread() is threading.main_thread()
+            cell = self.page.current if on_main_thread else None
             self.follow_definitions()
             agent.learn_secrets()
-            attachments = self._attachments(text, objects)
-            Prompt(text, attachments)  # a prompt that is refused must not rewind anything
+            profile = self.running.profile()
+            prompt = Prompt(  # one that is refused must not rewind anything
+                text,
+                self._attachments(text, objects, profile),
+                result,
+                whole,
+                cell=cell.id if cell else "",
+                place=place_of(self.page),
+            )
             journal = self.timeline.journal
             placement = Placement() if fresh else self.timeline.place(cell, go_on)
             path = [] if fresh else journal.path()
-
-            def prompt_for_replay() -> Prompt:
-                facts = self._context.snapshot(path, agent.settings.context, 0).facts
-                return Prompt(text, attachments, result, facts=facts)
-
-            was_light = is_light(agent.settings)
-            ensure_model_for_chat(self.running, self.shell, path, prompt_for_replay)
-            if is_light(agent.settings) != was_light:
-                attachments = self._attachments(text, objects)
-            budget = LIGHT_BUDGET_CHARS if is_light(agent.settings) else BUDGET_CHARS
-            snapshot = self._context.snapshot(path, agent.settings.context, budget)
-            notes = (
-                snapshot.text,
-                placement.recap,
-                _PLAN * (text.split(maxsplit=1)[:1] == ["/plan"]),
-            )
-            prompt = Prompt(
-                text,
-                attachments,
-                result,
-                whole,
-                "\n".join(filter(None, notes)),
-                snapshot.facts,
-                cell.id if cell else "",
-                place_of(self.page),
-            )
+            replays = partial(self._would_replay, prompt, path, fresh)
+            ensure_model(self.running, self.shell, agent.settings, replays)
+            if (chosen := self.running.profile()) != profile:  # on the set-up card
+                prompt = replace(prompt, attachments=self._attachments(text, objects, chosen))
+            snapshot = self._context.snapshot(path, agent.settings.context, chosen.context_chars)
+            notes = [snapshot.text, placement.recap]
+            if text.split(maxsplit=1)[:1] == ["/plan"]:
+                notes.append(_PLAN)
+            prompt = replace(prompt, context="\n".join(filter(None, notes)), facts=snapshot.facts)
             head = journal.head
             try:
                 with (
@@ -183,8 +170,17 @@ class Chat:
                 if journal.head != head:
                     self._context.told(journal.head, snapshot)
                     self.timeline.kept(journal.head, placement)
-        finally:
-            self._one_turn.release()
+
+    def _would_replay(self, prompt: Prompt, path: Sequence[Entry], fresh: bool) -> bool:
+        running, settings = self.running, self.running.agent.settings
+        prompt = replace(prompt, facts=self._context.snapshot(path, settings.context, 0).facts)
+
+        async def check() -> bool:
+            equipment = await running.toolbox.equip(settings, lambda notice: None, None)
+            spec = running.conversation.spec(equipment, prompt, fresh)
+            return await would_replay(running.agent, spec)
+
+        return running.background.wait(check())
 
 
 def attached(objects: Sequence[object]) -> Iterator[Attachment]:

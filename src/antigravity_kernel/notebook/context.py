@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
-from ..core.permissions.replay_grants import FACT_BYTES
+from ..core.history.turn_recording import FACT_BYTES
 from ..values.content import shorten
 from ..values.describe.summaries import BRIEF_CHARACTERS, brief, fingerprint, has_columns
 from ..values.secrets.placeholders import PLACEHOLDER

@@ -61,23 +61,23 @@ class ServerSet:
 
     def remove(self, name: str) -> None:
         """Stop a server, and take its tools away."""
-        notebook_session.running.agent.mcp.remove(name)
+        notebook_session.running.toolbox.mcp.remove(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(notebook_session.running.agent.mcp.connections)
+        return iter(notebook_session.running.toolbox.mcp.connections)
 
     def __repr__(self) -> str:
         return f"<MCP servers: {', '.join(self) or 'none'}>"
 
     def _start(self, source: "ServerSpec | Place") -> None:
-        agent = notebook_session.running.agent
+        agent, mcp = notebook_session.running.agent, notebook_session.running.toolbox.mcp
 
         async def work(host: "Host") -> None:
             if isinstance(source, str | os.PathLike):
-                await agent.mcp.load(agent.workspace.resolve(os.fspath(source)), host.show, host)
+                await mcp.load(agent.workspace.resolve(os.fspath(source)), host.show, host)
             else:
-                agent.mcp.add(source)
-            await agent.mcp.start(host.show)
+                mcp.add(source)
+            await mcp.start(host.show)
 
         agent.learn_secrets()
         wait_for(work)
@@ -88,21 +88,21 @@ class SkillSet:
 
     def add(self, path: Place) -> None:
         """Add the skill in a folder, or all those in its subfolders."""
-        skills = notebook_session.running.agent.skills
+        skills = notebook_session.running.toolbox.skills
         skills.add(skills.read(path))
 
     def define(self, name: str, description: str, instructions: str) -> None:
         """Add a skill that has no folder. The description says when to use it."""
         from ..tools.skills.files import Skill
 
-        notebook_session.running.agent.skills.add([Skill(name, description, instructions)])
+        notebook_session.running.toolbox.skills.add([Skill(name, description, instructions)])
 
     def remove(self, name: str) -> None:
         """Stop offering a skill, wherever it came from. No file is touched."""
-        notebook_session.running.agent.skills.remove(name)
+        notebook_session.running.toolbox.skills.remove(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(notebook_session.running.agent.skills.scan())
+        return iter(notebook_session.running.toolbox.skills.scan())
 
     def __repr__(self) -> str:
         return f"<skills: {', '.join(self) or 'none'}>"
@@ -110,13 +110,13 @@ class SkillSet:
 
 def chosen_skills(given: Sequence[Place]) -> "tuple[str | Skill, ...]":
     """The agent's own skills by name, so that they follow a change, and others from folders."""
-    agent = notebook_session.running.agent
+    agent, skills = notebook_session.running.agent, notebook_session.running.toolbox.skills
     chosen: list[str | Skill] = []
-    known = agent.skills.scan()
+    known = skills.scan()
     for each in map(os.fspath, listed(given)):
         if each not in known and not agent.workspace.resolve(each).exists():
             raise unknown("skill or folder", each, known)
-        chosen += [each] if each in known else agent.skills.read(each)
+        chosen += [each] if each in known else skills.read(each)
     return tuple(chosen)
 
 
@@ -127,12 +127,14 @@ def listed(given: Any) -> tuple[Any, ...]:
 
 def wait_for(work: "Callable[[Host], Coroutine[Any, Any, None]]") -> None:
     """Do something on the agent's loop, where the cell can interrupt it and be asked questions."""
-    from .ask_and_map import QuietView
+    from .ask_and_map import ApprovalsOnlyView
     from .stream import attending
 
     async def whole(host: "Host") -> bool:
         await work(host)
         return True
 
-    with attending(notebook_session.running, whole, QuietView(notebook_session.shell)) as bridge:
+    with attending(
+        notebook_session.running, whole, ApprovalsOnlyView(notebook_session.shell)
+    ) as bridge:
         bridge.wait()

@@ -12,8 +12,10 @@ from ..core.agent import Agent
 from ..core.conversation import Conversation
 from ..core.runtime import Runtime
 from ..core.thread_bridge import ThreadBridge
+from ..models.profile import Profile
 from ..settings import Settings
 from ..system.io_thread import Background
+from ..tools.toolbox import Toolbox
 
 
 class RecentLog(logging.Handler):
@@ -34,7 +36,8 @@ class RunningAgent:
         self.background = Background()
         self.runtime = Runtime(store_folder(), closed_folders())
         self.agent = Agent(self.runtime, folder, settings)
-        self.conversation = Conversation(self.agent, self.runtime.store.new(folder))
+        self.toolbox = Toolbox(self.agent)
+        self.conversation = Conversation(self.agent, self.toolbox, self.runtime.store.new(folder))
         self.bridges: set[ThreadBridge[object]] = set()  # under way, for `agent.cancel`
         self.asked: Counter[str] = Counter()  # how often the running cell has asked each question
         self.log = RecentLog()
@@ -47,17 +50,21 @@ class RunningAgent:
         """Have a harness ready that fits the settings as they now are."""
         self.background.loop.call_soon_threadsafe(self.conversation.prepare)
 
+    def profile(self) -> Profile:
+        return self.background.wait(self.toolbox.profile(self.agent.settings))
+
     def after_fork(self) -> "RunningAgent":
         """The same agent for a forked child, which has neither our thread nor our sockets."""
         child = RunningAgent(self.agent.workspace.root, self.agent.settings)
-        for name in ("policy", "hooks", "budget", "functions", "namespace"):
+        for name in ("policy", "hooks", "budget", "namespace"):
             setattr(child.agent, name, getattr(self.agent, name))
+        child.toolbox.functions = self.toolbox.functions
         return child
 
     def close(self) -> None:
         async def close() -> None:
             await self.conversation.close()
-            await self.agent.close()
+            await self.toolbox.close()
             await self.runtime.close()
 
         if os.getpid() == self.pid:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.conversation import Conversation
 from ..core.history.journal import Entry, Journal, Label
-from ..errors import StoreError, UsageError
+from ..errors import StoreError
 from ..jupyter.frontend import front_end
 from ..models.tape import digest
 from ..values.content import shorten
@@ -146,9 +146,8 @@ class Timeline:
         return [f"Took back “{_opening(last)}”.", *self._conversation.undo()]
 
     def _idle_journal(self) -> Journal:
-        if self._conversation.busy:
-            raise UsageError("The conversation is in the middle of a turn. Wait for its end.")
-        return self.journal
+        with self._conversation.reserved():
+            return self.journal
 
     def _switch(self, journal: Journal) -> None:
         self._conversation.end()
@@ -219,7 +218,7 @@ def _opening(entry: Entry) -> str:
 
 
 def _turns(count: int) -> str:
-    return f"{count} turn{'s' * (count != 1)}"
+    return f"{count} turn{'' if count == 1 else 's'}"
 
 
 def _set_aside(entries: list[Entry]) -> str:

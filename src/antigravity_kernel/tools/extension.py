@@ -10,7 +10,7 @@ from ..core.tools import Tool
 class Extension:
     """A source of tools and instructions, such as MCP servers or skills."""
 
-    async def refresh(self, show: Callable[[Notice], None], host: Host) -> None:
+    async def refresh(self, show: Callable[[Notice], None], host: Host | None) -> None:
         """Get ready for a turn. Report a failure through `show`, and go on without."""
 
     def tools(self) -> Iterable[Tool]:

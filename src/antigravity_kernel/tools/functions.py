@@ -3,15 +3,12 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..core.tools import Action, Context, Tool
+from ..core.tools import Action, Context, Tool, ToolAccess
 from ..errors import UsageError
 from ..models.wire import Json
 from ..values.content import Content
-
-if TYPE_CHECKING:
-    from ..core.calls import Call
 
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -51,20 +48,20 @@ class FunctionTool(Tool):
     def check(self, arguments: Json, schema: Json) -> Json:
         return arguments  # validators are the user's code, so they run with the call
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         from ..values.results import to_content
 
-        agent, limit = call.run.agent, call.run.result_limit
+        limit = access.equipment.result_limit
 
         async def finish(pending: Any) -> Content:
             return to_content(await pending, limit)
 
         def work() -> Any:
-            supplied: dict[type, object] = {Context: call.run.context}
-            value = self._signature.bind(action.arguments, agent.namespace, supplied)()
+            supplied: dict[type, object] = {Context: access.context}
+            value = self._signature.bind(action.arguments, access.namespace, supplied)()
             return finish(value) if inspect.isawaitable(value) else to_content(value, limit)
 
         if self.asks:
-            call.run.cannot_undo(f"the call of {self.name}")
-        content: Content = await call.on_host(work)
+            access.undo.add_irreversible(f"the call of {self.name}")
+        content: Content = await access.on_host(work)
         return content

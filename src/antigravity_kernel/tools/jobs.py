@@ -5,22 +5,19 @@ import codecs
 import shutil
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from ..core.tools import Action, Tool, parameters
+from ..core.agent import command_environment
+from ..core.tools import Action, Tool, ToolAccess, parameters
 from ..errors import LimitError, UsageError, unknown
 from ..models.wire import Json
+from ..remedies import UseCommand
 from ..system.children import DETACHED, kill_tree, tethered
 from ..values.content import Content, shorten
 from .builtin.commands import RunCommand, plan_command
 from .extension import Extension
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from ..core.calls import Call
 
 MAX_RUNNING = 16
 KEPT_CHARS = 20_000  # of each job's output
@@ -57,7 +54,7 @@ class Job:
         """Its state, and what it has written since the last report."""
         unread, self._unread = self._unread, 0
         lost = unread - len(self.output)
-        gap = f"[… {lost:,} characters left out …]\n" * (lost > 0)
+        gap = f"[… {lost:,} characters left out …]\n" if lost > 0 else ""
         news = self.output[-unread:].replace("\r\n", "\n") if unread else "No new output."
         return f"Job {self.number}: {self.state}.\n{gap}{news}".strip()
 
@@ -137,7 +134,7 @@ class RunCommandOrJob(RunCommand):
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
 
-    def declare(self, harness: "Mapping[str, Json]") -> Json:
+    def declare(self, harness: Mapping[str, Json]) -> Json:
         declared = super().declare(harness)
         declared["parametersJsonSchema"]["properties"]["Background"] = {
             "type": "boolean",
@@ -145,24 +142,26 @@ class RunCommandOrJob(RunCommand):
         }
         return declared
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         if not arguments.get("Background"):
-            return super().plan({k: v for k, v in arguments.items() if k != "Background"}, call)
+            return super().plan({k: v for k, v in arguments.items() if k != "Background"}, access)
         # The sandbox is the harness's, and a job runs outside the harness.
-        outside = {"BypassSandbox": True} if call.run.settings.sandbox else {}
-        action = plan_command(arguments | outside, call, "Run this command in the background?")
+        outside = {"BypassSandbox": True} if access.equipment.settings.sandbox else {}
+        action = plan_command(arguments | outside, access, "Run this command in the background?")
+        stopping = access.workspace.wording(UseCommand("list and stop it", "jobs"))
+        note = f"It has no time limit. You can {stopping}." if stopping else "It has no time limit."
         return replace(
             action,
-            notes=(*action.notes, "It has no time limit. `%agent jobs` lists and stops it."),
+            notes=(*action.notes, note),
             always=action.always and f"in the background, {action.always}",
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         if not action.arguments.get("Background"):
-            return await super().run(action, call)
-        environment = call.run.agent.command_environment()
+            return await super().run(action, access)
+        environment = command_environment(access.equipment.settings)
         job = await self._jobs.start(action.subject, action.arguments["Cwd"], environment)
-        call.run.cannot_undo(f"job {job.number}, `{shorten(job.command, 200)}`")
+        access.undo.add_irreversible(f"job {job.number}, `{shorten(job.command, 200)}`")
         return Content(f"Started as job {job.number}.")
 
 
@@ -179,7 +178,7 @@ class ReadJob(JobTool):
     schema = parameters("job", job=_JOB, wait=("integer", "Seconds to wait for it to end."))
     read_only = True
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         job = self._jobs.find(action.arguments["job"])
         await job.wait(min(action.arguments.get("wait", 0), _LONGEST_WAIT))
         return Content(job.report())
@@ -190,7 +189,7 @@ class StopJob(JobTool):
     description = "Stop a background command."
     schema = parameters("job", job=_JOB)
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         job = self._jobs.find(action.arguments["job"])
         await job.stop()
         return Content(job.report())

@@ -1,15 +1,10 @@
 """The tool by which the agent asks the user."""
 
-from typing import TYPE_CHECKING
-
 from ..core.host import Question
-from ..core.tools import Action, Tool
+from ..core.tools import Action, Tool, ToolAccess
 from ..errors import UsageError
 from ..models.wire import Json
 from ..values.content import Content
-
-if TYPE_CHECKING:
-    from ..core.calls import Call
 
 MAX_QUESTIONS, MAX_OPTIONS = 10, 30
 
@@ -36,24 +31,15 @@ class AskQuestion(Tool):
         listed = {"questions": {"type": "array", "items": _QUESTION}}
         self.schema = {"type": "object", "properties": listed, "required": ["questions"]}
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         text = [question.text for question in self._questions(arguments)]
         return Action(arguments, " ".join(text), "\n".join(text), title="Let the agent ask this?")
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        run, questions = call.run, self._questions(action.arguments)
-        given = await run.first_answer("question", questions)
-        if given is None:
-            given = run.tape.edit(call.number)  # what the user answered when this was recorded
-            given = given["answers"] if given else await run.host.ask(questions)
-        if given is None:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        questions = self._questions(action.arguments)
+        answers = await access.ask_user(questions)
+        if answers is None:
             return Content("Nobody is there to answer. Make a sensible choice and say which.")
-        if not isinstance(given, list | tuple) or len(given) != len(questions):
-            raise UsageError(
-                "A question hook must return a list with one answer for each question."
-            )
-        answers = [list(map(str, a)) if isinstance(a, list | tuple) else [str(a)] for a in given]
-        run.tape.record_edit(call.number, run.agent.secrets.redact_json({"answers": answers}))
         pairs = zip(questions, answers, strict=True)
         return Content("\n".join(f"{q.text} {'; '.join(a) or '(skipped)'}" for q, a in pairs))
 

@@ -18,13 +18,12 @@ MAX_STRING_CHARACTERS = 4_000_000
 MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.
 MAX_FILE_TEXT_BYTES = 100_000  # Of a longer text file, the start and the end are sent.
 MAX_WHOLE_CHARACTERS = 20_000  # An object that needs more is summarised.
-LIGHT_WHOLE_CHARACTERS = 600
 MAX_FOLDER_ENTRIES = 10_000
 _LISTING_CHARACTERS = 8_000
 
 
-def attach(value: Any, light: bool = False) -> Content:
-    """With `light`, a table or collection is cut to what a small model's window can spare."""
+def attach(value: Any, cut_at: int = 0) -> Content:
+    """With `cut_at`, a table or collection is cut to so many characters, and not summarised."""
     if type(value) is Content:
         return value
     if type(value) is Media:
@@ -51,9 +50,9 @@ def attach(value: Any, light: bool = False) -> Content:
             return Content(summaries.brief(value), (picture,) if picture else ())
         case Kind.OBJECT:
             return Content(summaries.describe(value))
-    limit = LIGHT_WHOLE_CHARACTERS if light else MAX_WHOLE_CHARACTERS
+    limit = cut_at or MAX_WHOLE_CHARACTERS
     content, whole = results.render(value, limit, read_iterators=False)
-    return content if whole or light else Content(summaries.describe(value), content.media)
+    return content if whole or cut_at else Content(summaries.describe(value), content.media)
 
 
 def _check_size(name: str, size: int) -> None:

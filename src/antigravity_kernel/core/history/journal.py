@@ -16,6 +16,7 @@ from pathlib import Path
 from ...errors import StoreError
 from ...models.tape import digest
 from ...models.wire import Json
+from ...remedies import UseCommand
 from ...system.private_files import make_folder, set_aside, write_atomically
 from ..turn import Turn
 from .stored_turn import decode_turn, encode_turn
@@ -168,7 +169,7 @@ class Journal:
                 )
         except OSError as error:
             raise StoreError(
-                f"Cannot read {file}: {error.strerror}. `%agent reset` starts anew."
+                f"Cannot read {file}: {error.strerror}.", UseCommand("start anew", "reset")
             ) from None
         return journal
 
@@ -198,7 +199,8 @@ def weigh(contents: Iterable[Json]) -> int:
     for part in (part for content in contents for part in content["parts"]):
         tool = part.get("functionCall") or part.get("functionResponse")
         total += len(str(tool)) if tool else len(part.get("text", ""))
-        total += _MEDIA_WEIGHT * ("inlineData" in part)
+        if "inlineData" in part:
+            total += _MEDIA_WEIGHT
     return total
 
 

@@ -1,23 +1,11 @@
-"""What the model is told of earlier turns, and how that is made to fit its window."""
+"""What the model is told of earlier turns, and the ways to make that shorter."""
 
 import json
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
 
-from ...models.pipeline import Dialogue
 from ...models.wire import Json
 from ...values.content import shorten
-from ..events import Notice
-from .journal import Entry, Summary, weigh
-
-if TYPE_CHECKING:
-    from ..run import Run
-
-_CHARS_PER_TOKEN = 3
-_FULL = 0.8  # of the window; the rest is for the reply
-_KEPT = 0.25  # of the window, for the newest turns word for word
-# Every hosted model takes this many tokens, so below it the service is not asked for its window.
-_ALWAYS_FITS = 12_000
+from .journal import Entry, Summary
 
 _SUMMARISE = (
     "Summarise this conversation between a user and an agent, so that the agent can go on from the "
@@ -36,62 +24,48 @@ class Memory:
                 self.summary, self.turns = summary.text, list(path[place - summary.keeps :])
                 break
 
+    @property
+    def weight(self) -> int:
+        return len(self.summary) + sum(turn.weight for turn in self.turns)
+
     def contents(self) -> list[Json]:
-        recap = [
+        word_for_word = [each for turn in self.turns for each in turn.contents]
+        if not self.summary:
+            return word_for_word
+        return [
             {"role": "user", "parts": [{"text": f"The conversation so far:\n{self.summary}"}]},
             {"role": "model", "parts": [{"text": "Understood."}]},
+            *word_for_word,
         ]
-        return recap * bool(self.summary) + [each for turn in self.turns for each in turn.contents]
 
     def record(self) -> Summary | None:
         """What the journal keeps with the turn in which a compaction happened."""
         return Summary(self.summary, len(self.turns)) if self.compacted else None
 
-    async def fit(self, run: "Run", overflowed: bool = False) -> bool:
-        """Shrink the request if it nears the window or has overflowed it. Says whether it did."""
-        settings, pipeline = run.settings, run.agent.runtime.pipeline
-        present = run.frame_weight + weigh(run.dialogue.contents)
-        size = present + len(self.summary) + sum(turn.weight for turn in self.turns)
-        small = size < _ALWAYS_FITS * _CHARS_PER_TOKEN and not run.brief.light
-        if small and not (overflowed or settings.context_window):
-            return False
-        room = await pipeline.window(settings.model, settings) * _CHARS_PER_TOKEN
-        if overflowed:
-            room = min(room, size * 3 // 4)
-        if size <= room * _FULL:
-            return False
-        shrunk = await self._compact(run, room, 0 if overflowed else int(room * _KEPT))
-        if present + len(self.summary) > room * _FULL:
-            shrunk |= _cut_results(run, room)
-        return shrunk
-
-    async def _compact(self, run: "Run", room: int, kept: int) -> bool:
+    async def compact(
+        self, room: int, kept: int, consult: Callable[[str, str], Awaitable[str]]
+    ) -> int:
+        """Summarise all but the last `kept` characters. Returns how many turns that was."""
         split = len(self.turns)
         while split and (kept := kept - self.turns[split - 1].weight) >= 0:
             split -= 1
         if not split:
-            return False
+            return 0
         piece, summary = room // 2, self.summary
         texts = [shorten(_transcript(turn), piece) for turn in self.turns[:split]]
         while texts:
             taken = [texts.pop(0)]
             while texts and sum(map(len, taken)) + len(texts[0]) <= piece:
                 taken.append(texts.pop(0))
-            dialogue = Dialogue(run.agent.secrets, run.settings.model)
-            dialogue.frame(_SUMMARISE)
-            dialogue.add("user", [{"text": "\n\n".join([summary, *taken]).strip()}])
-            summary = shorten((await run.consult(dialogue)).text, room // 6)
+            reply = await consult(_SUMMARISE, "\n\n".join([summary, *taken]).strip())
+            summary = shorten(reply, room // 6)
         self.summary, self.turns, self.compacted = summary, self.turns[split:], True
-        run.dialogue.history = self.contents()
-        turns = "turn was" if split == 1 else f"{split} turns were"
-        run.show(Notice(f"The oldest {turns} summarised to fit the model's window."))
-        await run.notify("compaction", summary)
-        return True
+        return split
 
 
-def _cut_results(run: "Run", room: int) -> bool:
-    """Shorten this turn's tool results, the newest of them least."""
-    contents, cut = run.dialogue.contents, False
+def cut_results(contents: list[Json], room: int) -> bool:
+    """Shorten a turn's tool results, the newest of them least. Says whether any was long."""
+    cut = False
     for content in contents:
         answers = [p["functionResponse"] for p in content["parts"] if "functionResponse" in p]
         for answer in answers:
@@ -99,8 +73,6 @@ def _cut_results(run: "Run", room: int) -> bool:
             for key, text in answer["response"].items():
                 if len(text) > limit + 100:
                     answer["response"][key], cut = shorten(text, limit), True
-    if cut:
-        run.warn("Tool results of this turn were cut to fit the model's window.")
     return cut
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import StoreError, UsageError
+from ...remedies import UseCommand
 from .journal import FORMAT, Journal, Label
 
 
@@ -39,14 +40,15 @@ class Store:
         matches = [each for each in self.listings() if prefix and each.label.id.startswith(prefix)]
         if len(matches) != 1:
             count = "More than one conversation has" if matches else "No conversation has"
-            raise UsageError(f"{count} the id {prefix!r}. `%agent sessions` lists them.")
+            raise UsageError(f"{count} the id {prefix!r}.", UseCommand("list them", "sessions"))
         return matches[0]
 
     def open(self, listing: Listing) -> Journal:
         if listing.format > FORMAT:
             raise StoreError(
-                f"Conversation {listing.label.id} was saved by a newer release. Upgrade "
-                "antigravity-kernel, or start anew with `%agent reset`."
+                f"Conversation {listing.label.id} was saved by a newer release.",
+                "upgrade antigravity-kernel",
+                UseCommand("start anew", "reset"),
             )
         return Journal.load(self.folder, listing.label)
 

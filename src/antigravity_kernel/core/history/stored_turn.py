@@ -79,8 +79,10 @@ def as_markdown(turns: Iterable[Turn]) -> str:
                 blocks.append(_inert(item.text))
             elif isinstance(item, ToolCall):
                 blocks.append(f"*{_inert(item.name)}: {item.state}*")
-                blocks += [fenced(item.detail, item.language)] * bool(item.detail)
-                blocks += [fenced(item.result, "text")] * bool(item.result)
+                if item.detail:
+                    blocks.append(fenced(item.detail, item.language))
+                if item.result:
+                    blocks.append(fenced(item.result, "text"))
         if turn.status != "done":
             blocks.append(f"*{turn.status.capitalize()}.* {_inert(turn.error)}".strip())
     return "\n\n".join(blocks) + "\n"

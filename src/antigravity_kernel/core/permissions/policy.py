@@ -5,16 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Literal
 from urllib.parse import urlsplit
 
 from ...settings import Settings, clock
-from ...tools.builtin import SDK_NAMES
 from ..events import ToolCall
 from ..host import Host
-from ..tools import Action, Tool
+from ..tools import Action, Tool, Verdict
 
-Verdict = Literal["allow", "confirm", "deny", "judge"]
 Predicate = Callable[[ToolCall], object]
 
 _PRESETS: dict[str, Verdict] = {"read-only": "deny", "allow-all": "allow", "auto": "judge"}
@@ -43,7 +40,7 @@ class Rule:
             return not tool.read_only
         if self.tool.startswith("mcp:"):
             return bool(tool.server) and fnmatchcase(tool.server, self.tool.removeprefix("mcp:"))
-        return fnmatchcase(tool.name, SDK_NAMES.get(self.tool, self.tool))
+        return fnmatchcase(tool.name, self.tool) or bool(self.tool and self.tool == tool.sdk_name)
 
     def covers(self, tool: Tool, subject: str) -> bool:
         if not self.pattern or self.pattern in (subject, "*"):

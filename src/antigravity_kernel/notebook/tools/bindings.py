@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...core.run import Effect
+from ...core.undo import UndoLog
 
 _MISSING = object()
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -15,7 +15,7 @@ _INNER = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 class Bindings:
     """The names that one turn's code bound. Only the last such turn holds on to old values."""
 
-    def __init__(self, namespace: dict[str, Any], turn: list[Effect]) -> None:
+    def __init__(self, namespace: dict[str, Any], turn: UndoLog) -> None:
         self.turn = turn
         self._namespace = namespace
         self._names: dict[str, tuple[object, object]] = {}  # before and after

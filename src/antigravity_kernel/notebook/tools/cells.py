@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...core.calls import Call
-from ...core.tools import Action, Lookup, Tool, parameters
+from ...core.tools import Action, Lookup, Tool, ToolAccess, parameters
 from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content
@@ -104,13 +103,13 @@ class ProposeCell(Tool):
         self.schema = parameters("code", code=("string", "The cell's source."))
         self._cells = cells
 
-    def plan(self, arguments: Json, call: Call) -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         code = arguments["code"]
         return Action(
             arguments, code, code, "python", title="Add this cell?", always="adding cells"
         )
 
-    async def run(self, action: Action, call: Call) -> Content:
-        if not call.run.replaying:  # it was added when this was recorded
-            await call.on_host(lambda: self._cells.propose(action.detail))
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        if not access.replaying:  # it was added when this was recorded
+            await access.on_host(lambda: self._cells.propose(action.detail))
         return Content("The cell was added below.")

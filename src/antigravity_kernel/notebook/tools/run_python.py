@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from ...core.calls import Call, ToolFailure
-from ...core.tools import Action, Tool, parameters
+from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
 from ...jupyter.capture import Capture, steady
 from ...models.tape import digest
 from ...models.wire import Json
@@ -19,8 +18,6 @@ from ...values.failures import explain
 from ...values.results import to_content
 from .bindings import Bindings, targets
 
-# Given a bare value, or `np.float64(1.5)`, a small model repeats its call instead of answering.
-_LIGHT_RESULT = "The result is {}. Tell the user."
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
@@ -34,15 +31,10 @@ class RunPython(Tool):
 
     def __init__(self, shell: Any) -> None:
         self.schema = parameters("code", code=("string", "The code, as for a notebook cell."))
-        self.light = {
-            "name": self.name,
-            "description": "Run Python code and get its result.",
-            "parametersJsonSchema": self.schema | {"properties": {"code": {"type": "string"}}},
-        }
         self._shell = shell
         self._bindings: Bindings | None = None
 
-    def plan(self, arguments: Json, call: Call) -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         code = arguments["code"]
         try:
             bound, changed = targets(ast.parse(self._as_python(code)))
@@ -68,16 +60,16 @@ class RunPython(Tool):
             editable="code",
         )
 
-    async def run(self, action: Action, call: Call) -> Content:
-        effects = call.run.effects
-        if self._bindings is None or self._bindings.turn is not effects:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        undo, profile = access.undo, access.equipment.profile
+        if self._bindings is None or self._bindings.turn is not undo:
             if self._bindings:
                 self._bindings.forget()
-            self._bindings = Bindings(self._shell.user_ns, effects)
-            call.run.cannot_undo("what its code changed in place or outside the kernel")
-            effects.append(self._bindings.undo)
+            self._bindings = Bindings(self._shell.user_ns, undo)
+            access.undo.add_irreversible("what its code changed in place or outside the kernel")
+            undo.add(self._bindings.undo)
         bindings, capture = self._bindings, Capture(self._shell, everything=True)
-        code, limit = action.arguments["code"], call.run.result_limit
+        code, limit = action.arguments["code"], access.equipment.result_limit
         failures: list[BaseException] = []
 
         @contextmanager
@@ -97,7 +89,7 @@ class RunPython(Tool):
 
         def work() -> Any:
             with watched():
-                body, last = self._compile(code, call.run.brief.light)
+                body, last = self._compile(code, profile.shows_last_assignment)
                 if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
                     return awaiting(body, last)
                 eval(body, *scope)
@@ -105,10 +97,10 @@ class RunPython(Tool):
             return None
 
         scope = (self._shell.user_global_ns, self._shell.user_ns)
-        await call.on_host(work)
+        await access.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
-        if text and call.run.brief.light and not failures:
-            text = _LIGHT_RESULT.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
+        if text and profile.code_result and not failures:
+            text = profile.code_result.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
         content = Content(text or "It ran, with no output.", tuple(capture.images))
         if failures:
             raise ToolFailure(content, failures[0])
@@ -117,7 +109,7 @@ class RunPython(Tool):
     def _as_python(self, code: str) -> str:
         return str(self._shell.input_transformer_manager.transform_cell(code))
 
-    def _compile(self, code: str, light: bool) -> tuple[Any, Any]:
+    def _compile(self, code: str, shows_assignment: bool) -> tuple[Any, Any]:
         """The statements, and the expression whose value is shown."""
         source = self._as_python(code)
         name = f"<run_python {digest(source)[:8]}>"
@@ -127,7 +119,7 @@ class RunPython(Tool):
         if tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
             last = tree.body[-1].value
             tree.body.pop()
-        elif light:  # a small model assigns its answer, and expects to be told the value
+        elif shows_assignment:  # a small model assigns its answer, and expects to be told the value
             match tree.body[-1:]:
                 case [ast.Assign(targets=[ast.Name(id=assigned)])]:
                     last = ast.Name(assigned, ast.Load())

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ...core.permissions.workspace import Workspace
+from ...core.workspace import Workspace
 from ...errors import LimitError, UsageError
 
 MAX_WATCHED = 10_000

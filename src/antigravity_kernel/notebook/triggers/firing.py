@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ...core.events import ToolCall
+from ...core.events import Notice, ToolCall
 from ...core.host import Forwarding, Host
 from ...core.prompt import Prompt
-from ...core.stateless import ask
+from ...core.run import TurnRun
+from ...core.stateless import stateless_spec
 from ...core.turn import Turn
 from ...core.view import View
 from ...display.render import markup, plain
@@ -74,24 +75,24 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
     settings = Settings(agent.settings)
     settings.update({"behaviour": "autonomous", "max_steps": min(MAX_STEPS, settings.max_steps)})
 
+    def tell(notice: Notice) -> None:
+        print(notice.text, file=between.printed)
+
     async def work(host: Host) -> Turn:
-        host = _Unattended(host, between)
-        await agent.mcp.start(lambda notice: print(notice.text, file=between.printed))
-        agent.skills.scan()
-        brief = agent.brief(settings)
+        equipment = await chat.running.toolbox.equip(settings, tell, None)
         # A proposed cell would land under whichever cell runs next, and the conversation's own
         # run_python holds what `%agent undo` needs.
         tools = {
             name: RunPython(chat.shell) if isinstance(tool, RunPython) else tool
-            for name, tool in brief.tools.items()
+            for name, tool in equipment.tools.items()
             if name != "propose_cell"
         }
-        brief = replace(brief, system=f"{brief.system}\n\n{_ROLE}", tools=tools, recorded=False)
-        return (await ask(agent, brief, prompt, host))[0]
+        equipment = replace(equipment, system=f"{equipment.system}\n\n{_ROLE}", tools=tools)
+        spec = stateless_spec(agent, equipment, prompt, recorded=False)
+        return await TurnRun(agent, spec, _Unattended(host, between)).play()
 
     _ = chat.timeline.saved  # finds the open notebook, which no tool may write
     chat.follow_definitions()
-    agent.learn_secrets()
     with attending(chat.running, work, View(), prompt.text) as bridge:
         await bridge.wait_async()
     return bridge.result or Turn(prompt.text, status="stopped")

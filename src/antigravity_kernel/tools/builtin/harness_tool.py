@@ -3,16 +3,13 @@
 import base64
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 from urllib.request import url2pathname
 
-from ...core.tools import Action, Tool
+from ...core.tools import Action, Tool, ToolAccess
 from ...errors import UsageError
+from ...harness.connection import HarnessResult
 from ...models.wire import Json
 from ...values.content import Content, Media
-
-if TYPE_CHECKING:
-    from ...core.calls import Call
 
 _TIMES = re.compile(r"\A(?:(?:Created|Completed) At: .*\n)+\n?")
 _FILE_URL = re.compile(r"\A(File Path: `|Encountered error [^\n]*? path )file://([^\s`]+)")
@@ -38,22 +35,20 @@ class HarnessTool(Tool):
             },
         }
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        return read_result(await self.send(action.arguments, call))
-
-    async def send(self, arguments: Json, call: "Call") -> Json:
-        assert call.run.loop
-        return await call.run.loop.call(self.name, arguments)
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        return read_result(await access.run_in_harness(self.name, action.arguments))
 
 
-def read_result(result: Json) -> Content:
+def read_result(result: HarnessResult) -> Content:
     """The text without its time stamps, and any media. A failure is raised."""
-    text = _TIMES.sub("", result.get("response", {}).get("output", ""))
+    text = _TIMES.sub("", result.response.get("response", {}).get("output", ""))
     # As a plain path, the workspace can be found and swapped for replay in another folder.
     text = _FILE_URL.sub(lambda found: found[1] + url2pathname(found[2]), text)
     for failure in _FAILURES:
         if text.startswith(failure):
             raise UsageError(text.removeprefix(failure).strip())
-    inline = (part["inlineData"] for part in result.get("parts", ()) if "inlineData" in part)
+    inline = (
+        part["inlineData"] for part in result.response.get("parts", ()) if "inlineData" in part
+    )
     media = tuple(Media(each["mimeType"], base64.b64decode(each["data"])) for each in inline)
     return Content(text, media)

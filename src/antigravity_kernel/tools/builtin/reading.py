@@ -8,21 +8,19 @@ import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ...core.permissions.workspace import SENSITIVE_NAME, Workspace
-from ...core.tools import Action
+from ...core.tools import Action, ToolAccess
+from ...core.workspace import SENSITIVE_NAME, Workspace
 from ...errors import UsageError
 from ...models.wire import Json
+from ...settings import SETTINGS
 from ...system.children import DETACHED, kill_tree, tethered
 from ...values.content import Content
 from .harness_tool import HarnessTool
 
-if TYPE_CHECKING:
-    from ...core.calls import Call
-
 MAX_MATCHES = 50
 _SEARCH_SECONDS = 60
+_PAGE_CHARS = 60_000
 
 
 def reason_to_ask(workspace: Workspace, path: Path) -> str:
@@ -36,14 +34,16 @@ def reason_to_ask(workspace: Workspace, path: Path) -> str:
 
 def refusal_of(workspace: Workspace, path: Path, writing: bool = False) -> str:
     special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return workspace.refusal(path, writing) or (f"{path} is not an ordinary file." * special)
+    if refusal := workspace.refusal(path, writing):
+        return refusal
+    return f"{path} is not an ordinary file." if special else ""
 
 
 class Reading(HarnessTool):
     read_only = True
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
-        workspace, place = call.run.agent.workspace, self.takes[0]
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
+        workspace, place = access.workspace, self.takes[0]
         path = workspace.resolve(arguments[place])
         label, reason = workspace.label(path), reason_to_ask(workspace, path)
         folder = path if os.path.isdir(path) else path.parent
@@ -65,22 +65,28 @@ class ViewFile(Reading):
     takes = ("AbsolutePath", "StartLine", "EndLine", "ContentOffset")
     needs = takes[:1]
 
+    def result_limit(self, usual: int) -> int:
+        """The harness cuts a file into pages itself, and says how to read on."""
+        return max(usual, _PAGE_CHARS) if usual >= SETTINGS["max_result_chars"].default else usual
+
 
 class ListDir(Reading):
     name = "list_dir"
+    sdk_name = "list_directory"
     takes = needs = ("DirectoryPath",)
 
     # Saving a notebook changes these, and would keep a turn from replaying.
     _NOTEBOOK_SIZE = re.compile(r'(?<=\.ipynb"), *"sizeBytes": *"\d+"')
     _NOISE = re.compile(r'^(\{"name": *"(\.ipynb_checkpoints|__pycache__)".*|Summary: .*)\n?', re.M)
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        listing = (await super().run(action, call)).text
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        listing = (await super().run(action, access)).text
         return Content(self._NOISE.sub("", self._NOTEBOOK_SIZE.sub("", listing)).strip())
 
 
 class FindByName(Reading):
     name = "find_by_name"
+    sdk_name = "find_file"
     takes = ("SearchDirectory", "Pattern", "Excludes", "Extensions", "FullPath", "MaxDepth", "Type")
     needs = takes[:2]
 
@@ -90,39 +96,40 @@ class GrepSearch(Reading):
 
     description = "Search files for text or a Python regular expression. It gives 50 matches."
     name = "grep_search"
+    sdk_name = "search_directory"
     takes = ("SearchPath", "Query", "CaseInsensitive", "Includes", "IsRegex", "MatchPerLine")
     needs = takes[:2]
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         per_line = action.arguments.get("MatchPerLine")
         matches: list[Json] = []
         async with aclosing(_search(action.arguments, MAX_MATCHES + 1 if per_line else 1)) as found:
             async for path, lines in found:
-                if await self._readable(path, action, call):
+                if await self._readable(path, action, access):
                     each = [{"line_content": text, "line_number": n} for n, text in lines]
                     matches += [match | {"path": path} for match in (each if per_line else [{}])]
                 if len(matches) > MAX_MATCHES:
                     break
         shown = [json.dumps(match, ensure_ascii=False) for match in matches[:MAX_MATCHES]]
-        shown += ["There are more. Narrow the search."] * (len(matches) > MAX_MATCHES)
+        if len(matches) > MAX_MATCHES:
+            shown.append("There are more. Narrow the search.")
         return Content("\n".join(shown) or "No matches. Hidden and secret files are not searched.")
 
-    async def _readable(self, found: str, search: Action, call: "Call") -> bool:
+    async def _readable(self, found: str, search: Action, access: ToolAccess) -> bool:
         """Each file that is found must pass as a read would."""
-        agent = call.run.agent
-        path = agent.workspace.resolve(found)
+        path = access.workspace.resolve(found)
         view = ViewFile()
-        read = view.plan({"AbsolutePath": str(path)}, call)
-        rule = await agent.policy.match(view, read, call.run.host)
-        if read.refusal or (rule and rule.decision == "deny"):
+        read = view.plan({"AbsolutePath": str(path)}, access)
+        verdict = await access.verdict(view, read)
+        if read.refusal or verdict == "deny":
             return False
         if str(path) == search.arguments["SearchPath"] and search.asks:
             return True  # the user approved a search of this very file
-        if path in agent.workspace.notebooks:
+        if path in access.workspace.notebooks:
             return False  # it would find the prompt, and differ after every save
-        if rule and rule.decision != "judge":
-            return rule.decision == "allow"
-        return not agent.workspace.is_sensitive(path)
+        if verdict and verdict != "judge":
+            return verdict == "allow"
+        return not access.workspace.is_sensitive(path)
 
 
 async def _search(

@@ -51,7 +51,7 @@ def _matches(path: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
 
 def _search(request: dict[str, Any]) -> None:
     try:
-        pattern = re.compile(request["pattern"], re.IGNORECASE * request["any_case"])
+        pattern = re.compile(request["pattern"], re.IGNORECASE if request["any_case"] else 0)
     except (re.error, RecursionError, OverflowError) as error:
         sys.exit(f"That is not a regular expression: {error}.")
     unseen = re.compile(request["unseen"], re.IGNORECASE | re.DOTALL)

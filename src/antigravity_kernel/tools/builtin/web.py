@@ -1,23 +1,21 @@
 """Reading a URL, searching the web and making images."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit, urlunsplit
 
 from ...core.events import Sources
-from ...core.tools import Action
+from ...core.tools import Action, ToolAccess
 from ...errors import AgentError, ModelError, ReplayError, UsageError
-from ...models.pipeline import Dialogue
+from ...harness.relay import whole_reply
 from ...models.wire import Json, Reply
+from ...remedies import ChangeSetting
 from ...values.content import Content
 from .harness_tool import HarnessTool, read_result
 from .reading import reason_to_ask, refusal_of
-
-if TYPE_CHECKING:
-    from ...core.calls import Call
 
 _SAVED_PAGE = re.compile(
     r"The full content of the article at .* has been saved to: (.+)\n\n.*\s*\Z"
@@ -31,7 +29,7 @@ class ReadUrl(HarnessTool):
     pattern_kind = "url"
     takes = needs = ("Url",)
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         url = arguments["Url"]
         try:
             parts = urlsplit(url)
@@ -50,20 +48,20 @@ class ReadUrl(HarnessTool):
             always=f"fetching from {parts.netloc.lower()}",
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         from .fetching import fetch, serving
 
         page = await fetch(action.subject)
         parts = urlsplit(page.url)
         async with serving(page) as origin:  # the harness makes Markdown of it
             local = urlunsplit(("http", urlsplit(origin).netloc, *parts[2:]))
-            content = read_result(await self.send({"Url": local}, call))
+            result = await access.run_in_harness(self.name, {"Url": local})
+        content = read_result(result)
         text = content.text
-        assert call.run.loop
         # The harness saves the page in its own folder, which file tools may not read.
         if saved := _SAVED_PAGE.search(text):
             file = Path(saved[1]).resolve()
-            if file.is_relative_to(call.run.loop.track.link.process.data_folder):
+            if file.is_relative_to(result.data_folder):
                 text = text[: saved.start()] + file.read_text("utf-8", errors="replace")
         return replace(content, text=text.replace(origin, f"{parts.scheme}://{parts.netloc}"))
 
@@ -73,39 +71,27 @@ class AsksAModel(HarnessTool):
 
     gemini_only = True
 
-    async def consult(
-        self, action: Action, call: "Call", dialogue: Dialogue, heard: Callable[[Reply], None]
+    async def run_with_model(
+        self,
+        action: Action,
+        access: ToolAccess,
+        consult: Callable[[Json], Awaitable[Reply]],
     ) -> Content:
-        from ...harness.connection import response
-
         failures: list[AgentError] = []
 
-        async def door(model: str, request: Json) -> Json | None:
-            system = request.get("systemInstruction", {}).get("parts", [{}])[0].get("text", "")
-            config = {k: request[k] for k in ("generationConfig",) if request.get(k)}
-            dialogue.frame(system, request.get("tools", ()), **config)
-            dialogue.add("user", request["contents"][-1]["parts"])
+        async def answer(request: Json) -> Json | None:
             try:
-                reply = await call.run.consult(dialogue)
+                reply = await consult(request)
             except AgentError as error:
                 failures.append(error)
                 return None
-            heard(reply)
-            return response([part for part in reply.parts if not part.get("thought")])
+            return whole_reply([part for part in reply.parts if not part.get("thought")])
 
-        assert call.run.loop
-        await call.run.loop.ensure()
-        link = call.run.loop.track.link
-        async with link.side_lock:
-            link.side_door = door
-            try:
-                result = await self.send(action.arguments, call)
-            finally:
-                link.side_door = None
-        if failures:
-            raise (
-                UsageError(str(failures[0])) if isinstance(failures[0], ModelError) else failures[0]
-            )
+        result = await access.run_in_harness(self.name, action.arguments, on_request=answer)
+        for failure in failures:
+            if isinstance(failure, ModelError):  # the turn's own model may still answer
+                raise UsageError(failure.cause, *failure.remedies)
+            raise failure
         return read_result(result)
 
 
@@ -115,7 +101,7 @@ class SearchWeb(AsksAModel):
     takes = ("query", "domain")
     needs = takes[:1]
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         return Action(
             arguments,
             subject=arguments["query"],
@@ -125,22 +111,25 @@ class SearchWeb(AsksAModel):
             always="every web search",
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        if call.run.settings.replay == "only":
-            raise ReplayError("Web searches are never recorded. Use `%agent replay on` to search.")
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        if access.equipment.settings.replay == "only":
+            raise ReplayError(
+                "Web searches are never recorded.", ChangeSetting("let it search", "replay", "on")
+            )
         links: list[tuple[str, str]] = []
 
-        def heard(reply: Reply) -> None:
+        async def search(request: Json) -> Reply:
+            # Google's terms forbid caching search results.
+            reply = await access.consult(request, access.equipment.settings.model, recorded=False)
             grounding = reply.grounding or {}
             pages = (chunk.get("web", {}) for chunk in grounding.get("groundingChunks", ()))
             links.extend((page.get("title", ""), page["uri"]) for page in pages if "uri" in page)
             suggestions = grounding.get("searchEntryPoint", {}).get("renderedContent", "")
             if links or suggestions:
-                call.run.show(Sources(tuple(links), suggestions))
+                access.show_sources(Sources(tuple(links), suggestions))
+            return reply
 
-        # No tape: Google's terms forbid caching search results.
-        dialogue = Dialogue(call.run.agent.secrets, call.run.settings.model)
-        content = await self.consult(action, call, dialogue, heard)
+        content = await self.run_with_model(action, access, search)
         sources = "".join(f"\n- {title}: {url}" for title, url in links)
         return Content(content.text + (f"\nSources:{sources}" if sources else ""))
 
@@ -155,8 +144,8 @@ class GenerateImage(AsksAModel):
     takes = ("Prompt", "AspectRatio", "ImagePaths")
     needs = takes[:1]
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
-        workspace = call.run.agent.workspace
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
+        workspace = access.workspace
         paths = [workspace.resolve(str(path)) for path in arguments.get("ImagePaths", ())]
         careful = any(reason_to_ask(workspace, path) for path in paths)
         return Action(
@@ -171,7 +160,8 @@ class GenerateImage(AsksAModel):
             always="" if careful else "generating images",
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        dialogue = Dialogue(call.run.agent.secrets, call.run.settings.image_model, call.run.tape)
-        call.images = (await self.consult(action, call, dialogue, lambda reply: None)).media
-        return Content("The image is shown to the user.", call.images)
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        draw = partial(access.consult, model=access.equipment.settings.image_model, recorded=True)
+        images = (await self.run_with_model(action, access, draw)).media
+        access.show_images(images)
+        return Content("The image is shown to the user.", images)

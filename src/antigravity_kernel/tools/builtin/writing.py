@@ -5,18 +5,14 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...core.events import Change
-from ...core.tools import Action, as_json
+from ...core.tools import Action, ToolAccess, as_json
 from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content
 from .harness_tool import HarnessTool, read_result
 from .reading import reason_to_ask, refusal_of
-
-if TYPE_CHECKING:
-    from ...core.calls import Call
 
 MAX_FILE_BYTES = 10 * 2**20
 
@@ -29,8 +25,8 @@ class Writing(HarnessTool):
         """The file's text afterwards, and the arguments that make the harness write just that."""
         raise NotImplementedError
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
-        workspace, secrets = call.run.agent.workspace, call.run.agent.secrets
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
+        workspace, secrets = access.workspace, access.secrets
         path = workspace.resolve(arguments["TargetFile"])
         label, arguments = workspace.label(path), arguments | {"TargetFile": str(path)}
         reason = reason_to_ask(workspace, path)
@@ -42,7 +38,7 @@ class Writing(HarnessTool):
             asks=bool(reason),  # even a failure tells something of the file's content
             refusal=refusal_of(workspace, path, writing=True),
             title=f"Write {label}?",
-            notes=(reason,) * workspace.is_sensitive(path),
+            notes=(reason,) if workspace.is_sensitive(path) else (),
             always=f"writing {path}"
             if workspace.is_sensitive(path)
             else f"writing in {path.parent}",
@@ -62,7 +58,7 @@ class Writing(HarnessTool):
                                 "a file. Have the file read it from a variable instead."
                             )
                     restored[name] = secrets.restore(text)
-            after, _ = self.change(before, restored, call.run.replaying)
+            after, _ = self.change(before, restored, access.replaying)
         except UsageError as error:
             return replace(action, failure=str(error))
         change, shown = Change(str(path), before, after), Change(label, before, after)
@@ -70,7 +66,7 @@ class Writing(HarnessTool):
         # wherever that hides nothing of the change.
         if before and (veiled := secrets.redact(before)) != before:
             with suppress(UsageError):
-                changed, _ = self.change(veiled, arguments, call.run.replaying)
+                changed, _ = self.change(veiled, arguments, access.replaying)
                 if (secrets.restore(veiled), secrets.restore(changed)) == (before, after):
                     shown = Change(label, veiled, changed)
         return replace(
@@ -82,17 +78,17 @@ class Writing(HarnessTool):
             target_states=(_state(before), _state(after)),
         )
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         assert action.change
         path, before, after = Path(action.change.path), action.change.before, action.change.after
         if after != before:
-            restore = call.run.agent.secrets.restore
+            restore = access.secrets.restore
             given = {
                 k: restore(v) if isinstance(v, str) else v for k, v in action.arguments.items()
             }
-            _, arguments = self.change(before, given, call.run.replaying)
-            call.run.effects.append(lambda: _put_back(path, action.subject, before, after))
-            read_result(await self.send(arguments | {"Description": ""}, call))
+            _, arguments = self.change(before, given, access.replaying)
+            access.undo.add(lambda: _put_back(path, action.subject, before, after))
+            read_result(await access.run_in_harness(self.name, arguments | {"Description": ""}))
             if os.path.isfile(path) and _text(path) != after:
                 # The harness normalises line ends and adds a last one. What was approved holds.
                 path.write_bytes(after.encode())
@@ -101,6 +97,7 @@ class Writing(HarnessTool):
 
 class WriteToFile(Writing):
     name = "write_to_file"
+    sdk_name = "create_file"
     description = (
         "Create a text file, and any folders above it. To replace an existing file set Overwrite; "
         "to add to its end set Append."
@@ -124,6 +121,7 @@ class WriteToFile(Writing):
 
 class ReplaceFileContent(Writing):
     name = "replace_file_content"
+    sdk_name = "edit_file"
     description = (
         "Replace one block of text in an existing file. TargetContent must match the file exactly, "
         "white space included, and only once unless AllowMultiple is set. Not for .ipynb files."

@@ -156,7 +156,7 @@ class Connection:
                 f"It has {len(taken):,} tools and the limit is {MAX_SERVER_TOOLS}. "
                 "Choose some with --only."
             )
-        self.tools = [McpTool(self, listed[name]) for name in taken]
+        self.tools = [McpTool(self.spec.name, listed[name], self.call) for name in taken]
 
     async def _hear(self, message: object) -> None:
         self._stale |= getattr(message, "method", "") == "notifications/tools/list_changed"

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from ...core.events import Notice, ToolCall
 from ...core.host import Approval, Host
-from ...core.permissions.workspace import Workspace
 from ...core.tools import Tool
+from ...core.workspace import Workspace
 from ...errors import UsageError, unknown
+from ...remedies import UseCommand
 from ...values.content import shorten
 from ...values.secrets.redaction import Secrets, is_secret_name
 from ..extension import Extension
@@ -73,9 +74,9 @@ class McpServers(Extension):
             for text in notices:
                 show(Notice(text, warning=True))
 
-    async def refresh(self, show: Callable[[Notice], None], host: Host) -> None:
+    async def refresh(self, show: Callable[[Notice], None], host: Host | None) -> None:
         for entry in self._project_entries(show):
-            if entry not in self._settled and entry.name not in self.connections:
+            if host and entry not in self._settled and entry.name not in self.connections:
                 await self._offer(entry, show, host)
         await self.start(show)
 
@@ -101,7 +102,7 @@ class McpServers(Extension):
                 except UsageError as error:
                     if str(error) not in self._settled:
                         self._settled.add(str(error))
-                        show(Notice(str(error), warning=True))
+                        show(Notice(error.worded(self._workspace.wording), warning=True))
 
     async def _offer(self, entry: Entry, show: Callable[[Notice], None], host: Host) -> None:
         """This goes straight to the user, so that no rule or preset can answer."""
@@ -110,7 +111,7 @@ class McpServers(Extension):
             spec = entry.spec(self._workspace.root, trusted=False)
         except UsageError as error:
             self._settled.add(entry)
-            return show(Notice(str(error), warning=True))
+            return show(Notice(error.worded(self._workspace.wording), warning=True))
         known = self.connections.get(entry.name)
         if known is None or known.spec != spec:
             shown = ToolCall("mcp", "MCP server", {}, entry.name, entry.text, "json")
@@ -121,9 +122,11 @@ class McpServers(Extension):
             decision = await host.approve(Approval("Start this MCP server?", (shown,), (*notes,)))
             self._settled.add(entry)
             if decision is None or decision.choice == "deny":
-                remedy = f"`%agent mcp load {label}` asks again"
+                cause = f"The MCP server {entry.name} is not started."
+                remedy = UseCommand("be asked again", "mcp", f"load {label}")
                 if decision is None:
-                    remedy = "It needs your yes. To run it unattended, use `%agent mcp add`"
-                text = f"The MCP server {entry.name} is not started. {remedy}."
+                    cause += " It needs your yes."
+                    remedy = UseCommand("run it unattended", "mcp", "add")
+                text = UsageError(cause, remedy).worded(self._workspace.wording)
                 return show(Notice(text, warning=decision is None))
         self.add(spec)

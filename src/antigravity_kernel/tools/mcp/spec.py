@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 from ...errors import UsageError
 from ...models.service import KEY_VARIABLES
+from ...remedies import UseCommand
 
 TRANSPORTS = ("stdio", "http", "sse")
 DEFAULT_TIMEOUT = 120.0
@@ -78,8 +79,8 @@ def expand(text: str, known: Mapping[str, str] | None = None, trusted: bool = Tr
         name, default = match.groups()
         if name.upper() in KEY_VARIABLES and not trusted:
             raise UsageError(
-                f"It asks for your {name}, which a project's file is never given. "
-                "If you mean to share it, use `%agent mcp add`."
+                f"It asks for your {name}, which a project's file is never given.",
+                UseCommand("if you mean to share it, add the server", "mcp", "add"),
             )
         found = (known or {}).get(name) or os.environ.get(name) or default
         if found is None:

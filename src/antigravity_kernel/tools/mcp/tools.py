@@ -3,17 +3,14 @@
 import base64
 import hashlib
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...core.tools import Action, Tool, as_json
+from ...core.tools import Action, Tool, ToolAccess, as_json
 from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content, Media, shorten
-
-if TYPE_CHECKING:
-    from ...core.calls import Call
-    from .connection import Connection
 
 _DESCRIPTION_CHARS = 4000
 _PLAIN_SERVER = re.compile(r"[A-Za-z](_?[A-Za-z0-9-])*")
@@ -33,9 +30,11 @@ class McpTool(Tool):
     kind = "mcp"
     asks = True  # a server's hint that a tool only reads is its own claim, and is not believed
 
-    def __init__(self, connection: "Connection", listed: Any) -> None:
-        self._connection, self._name = connection, listed.name
-        self.server = connection.spec.name
+    def __init__(
+        self, server: str, listed: Any, call: Callable[[str, Json], Awaitable[Any]]
+    ) -> None:
+        self._call, self._name = call, listed.name
+        self.server = server
         self.name = tool_name(self.server, listed.name)
         self.description = shorten(listed.description or listed.name, _DESCRIPTION_CHARS)
         schema = {key: value for key, value in listed.input_schema.items() if key != "$schema"}
@@ -44,13 +43,13 @@ class McpTool(Tool):
     def check(self, arguments: Json, schema: Json) -> Json:
         return arguments  # the server checks them
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         title = f"Call {self._name} on the MCP server {self.server}?"
-        return replace(super().plan(arguments, call), title=title)
+        return replace(super().plan(arguments, access), title=title)
 
-    async def run(self, action: Action, call: "Call") -> Content:
-        call.run.cannot_undo(f"the call of {self.name}")
-        result = await self._connection.call(self._name, action.arguments)
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        access.undo.add_irreversible(f"the call of {self.name}")
+        result = await self._call(self._name, action.arguments)
         parts = [_part(block) for block in result.content]
         text = "\n".join(part for part in parts if isinstance(part, str))
         if not text and result.structured_content is not None:
@@ -58,7 +57,7 @@ class McpTool(Tool):
         if result.is_error:
             raise UsageError(text or "The server reported an error, and gave no reason.")
         media = tuple(part for part in parts if isinstance(part, Media))
-        call.images = tuple(each for each in media if each.mime_type.startswith("image/"))
+        access.show_images(tuple(each for each in media if each.mime_type.startswith("image/")))
         return Content(text or ("See what is attached." if media else "Done."), media)
 
 

@@ -5,21 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...core.events import Notice
 from ...core.host import Host
-from ...core.permissions.workspace import Workspace
-from ...core.tools import Action, Tool, parameters
+from ...core.tools import Action, Tool, ToolAccess, parameters
+from ...core.workspace import Workspace
 from ...errors import LimitError, UsageError, unknown
 from ...models.wire import Json
+from ...remedies import UseCommand
 from ...system.text_files import read_text
 from ...values.content import Content
 from ..extension import Extension
 from .files import SKILL_FILE, Skill, read_skill, skill_folders
-
-if TYPE_CHECKING:
-    from ...core.calls import Call
 
 PROJECT_FOLDER = ".agents/skills"
 MAX_SKILLS = 200
@@ -79,7 +76,7 @@ class Skills(Extension):
     def reader(self, skills: Mapping[str, Skill]) -> "ReadSkill":
         return ReadSkill(skills, self._closed)
 
-    async def refresh(self, show: Callable[[Notice], None], host: Host) -> None:
+    async def refresh(self, show: Callable[[Notice], None], host: Host | None) -> None:
         self.scan()
         for problem in self.problems:
             if problem not in self._told:
@@ -102,10 +99,11 @@ class Skills(Extension):
             real = workspace.resolve(str(folder))
             # A link in a downloaded folder must not open some other place to the model.
             if workspace.refusal(real) or real in workspace.folders:
-                problems.append(
-                    f"The skill {workspace.label(folder)} is a link to {real}, so it is left out. "
-                    "If you trust it, add that folder with `%agent skills add`."
+                problem = UsageError(
+                    f"The skill {workspace.label(folder)} is a link to {real}, so it is left out.",
+                    UseCommand("if you trust it, add that folder", "skills", "add"),
                 )
+                problems.append(problem.worded(workspace.wording))
             else:
                 yield real
 
@@ -129,7 +127,7 @@ class ReadSkill(Tool):
         lines = (f"- {name}: {skill.description}" for name, skill in sorted(self.skills.items()))
         return "\n".join(["Skills. When one fits the task, call read_skill first:", *lines])
 
-    def plan(self, arguments: Json, call: "Call") -> Action:
+    def plan(self, arguments: Json, access: ToolAccess) -> Action:
         name, path = arguments["name"], arguments.get("path", "")
         if name not in self.skills:
             raise unknown("skill", name, self.skills)
@@ -143,13 +141,13 @@ class ReadSkill(Tool):
             subject = f"{name}/{inside.label(file)}"
         return Action(arguments, subject, subject, title="Read this skill?", always="all skills")
 
-    async def run(self, action: Action, call: "Call") -> Content:
+    async def run(self, action: Action, access: ToolAccess) -> Content:
         skill, start = self.skills[action.arguments["name"]], action.arguments.get("start", 0)
         content = await asyncio.to_thread(self._read, skill, action.arguments.get("path", ""))
         # Whole, since a secret that straddles two pages would not be known in either.
-        text = call.run.agent.secrets.redact(content.text)
-        end = start + call.run.result_limit - 100
-        more = f"\n[It goes on. Call again with start={end}.]" * (end < len(text))
+        text = access.secrets.redact(content.text)
+        end = start + access.equipment.result_limit - 100
+        more = f"\n[It goes on. Call again with start={end}.]" if end < len(text) else ""
         return Content(text[start:end] + more, content.media)
 
     def _read(self, skill: Skill, path: str) -> Content:
@@ -162,7 +160,8 @@ class ReadSkill(Tool):
         inside = Workspace(skill.folder, self._closed)
         if not path:
             files = "\n".join(islice(_files(inside), _LISTED_FILES))
-            return Content(skill.text + f"\n\nIts files, in {skill.folder}:\n{files}" * bool(files))
+            listing = f"\n\nIts files, in {skill.folder}:\n{files}" if files else ""
+            return Content(skill.text + listing)
         file = inside.resolve(path)
         if os.access(file, os.R_OK) and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
             data = file.read_bytes()

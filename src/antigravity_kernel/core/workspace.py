@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...errors import UsageError
+from ..errors import UsageError
+from ..remedies import AddFolder, UseCommand, Wording, for_notebooks
 
 SENSITIVE_NAME = re.compile(
     r"\..*|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|gpg|tfstate|tfvars|ovpn)"
@@ -17,7 +18,10 @@ SENSITIVE_NAME = re.compile(
 
 
 class Workspace:
-    def __init__(self, root: Path, closed: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, closed: Iterable[Path] = (), wording: Wording = for_notebooks
+    ) -> None:
+        self.wording = wording
         self.root = _real(root)
         self.folders = [self.root]
         self.notebooks: set[Path] = set()  # open in a front end, which would overwrite a change
@@ -34,7 +38,9 @@ class Workspace:
     def remove(self, folder: str | os.PathLike[str]) -> None:
         path = self.resolve(os.fspath(folder))
         if path not in self.folders[1:]:
-            raise UsageError(f"{path} is not an added folder. `%agent workspace` lists them.")
+            raise UsageError(
+                f"{path} is not an added folder.", UseCommand("list them", "workspace")
+            )
         self.folders.remove(path)
 
     def resolve(self, text: str) -> Path:
@@ -53,10 +59,8 @@ class Workspace:
             return f"{path} belongs to the agent's store or Jupyter's runtime, which are closed."
         if not any(path.is_relative_to(folder) for folder in self.folders):
             folder = path if os.path.isdir(path) else path.parent
-            return (
-                f"{path} is outside the workspace. "
-                f"The user can open it with `%agent workspace add {folder}`."
-            )
+            remedy = self.wording(AddFolder(str(folder)))
+            return f"{path} is outside the workspace. The user can {remedy}."
         if writing and any(_within(path, notebook) for notebook in self.notebooks):
             return f"{self.label(path)} is the open notebook. Propose a cell instead."
         return ""
