@@ -25,7 +25,12 @@ PYTHON_KERNEL = ["python", "-m", "ipykernel_launcher", "-f", "{connection_file}"
 def environment(home, *more):
     """An environment with a private home, and with no model but the one that a test adds."""
     prefixes = ("GEMINI_", "GOOGLE_", "OPENAI_", "ANTIGRAVITY_", "JPY_", "JUPYTER_", "IPYTHON")
-    env = {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
+    endings = ("_API_KEY", "_BASE_URL", "_OPENAI_ENDPOINT", "HF_TOKEN")
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith(prefixes) or name.endswith(endings))
+    }
     home.mkdir(exist_ok=True)
     env |= {
         "HOME": str(home),

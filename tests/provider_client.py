@@ -22,9 +22,12 @@ class Client:
     def use(self, wire, name=None, **env):
         if wire in ("gemini", "vertex"):
             name, env, api = name or "gemini-3.8-flash", self.model.env(wire) | env, "auto"
-        else:
+        elif wire in ("auto", "chat", "responses"):
             name, env, api = name or "openai:scripted", self.model.env("openai") | env, wire
+        else:
+            name, env, api = name or f"{wire}:scripted", self.model.env(wire) | env, "auto"
         self.provider = connect(name, env, self.http, api)
+        assert not self.provider.hosted or ".invalid" in self.provider.address
         return self
 
     def say(self, *parts, **options):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
@@ -37,7 +38,8 @@ class Setting(Generic[T]):
         try:
             return self._convert(value)
         except (ValueError, TypeError, KeyError, AttributeError):
-            raise UsageError(f"{self.name} cannot be {value!r}. Give {self.expects}.") from None
+            given = "that" if isinstance(self.default, dict) else repr(value)  # it may be secret
+            raise UsageError(f"{self.name} cannot be {given}. Give {self.expects}.") from None
 
     @property
     def expects(self) -> str:
@@ -85,6 +87,42 @@ class Setting(Generic[T]):
         raise ValueError(value)
 
 
+class OptionalNumber(Setting[Any]):
+    """A number, or None (written `auto`), which leaves it to the service."""
+
+    def __init__(self, kind: type[int] | type[float], help: str) -> None:
+        super().__init__(None, help)
+        self._number = Setting(kind(0), help)
+
+    @property
+    def expects(self) -> str:
+        return f"{self._number.expects}, or auto"
+
+    def shown(self, value: object) -> str:
+        return "auto" if value is None else super().shown(value)
+
+    def _convert(self, value: Any) -> object:
+        if value is None or str(value).strip().lower() == "auto":
+            return None
+        return self._number._convert(value)
+
+
+class Headers(Setting[dict[str, str]]):
+    @property
+    def expects(self) -> str:
+        return 'a JSON object such as {"X-Team": "data"}, in printable ASCII'
+
+    def _convert(self, value: Any) -> object:
+        headers: Any = super()._convert(value)
+        for name, text in headers.items():
+            if not (
+                re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+                and re.fullmatch("[ -~]*", text)
+            ):
+                raise ValueError(name)
+        return headers
+
+
 SETTINGS: dict[str, Setting[Any]] = {}
 _NAMES: tuple[str, ...] = ()
 _PAIRS: dict[str, str] = {}
@@ -93,7 +131,11 @@ _PAIRS: dict[str, str] = {}
 class Settings:
     """Assign to an attribute to change it. What is not set here comes from `parent`."""
 
-    model = Setting(DEFAULT_MODEL, "A Gemini model, openai:NAME, local or local:PATH_OR_HUB_ID.")
+    model = Setting(
+        DEFAULT_MODEL,
+        "A Gemini model, SERVICE:NAME (such as openai:, anthropic: or ollama:), local or "
+        "local:PATH_OR_HUB_ID.",
+    )
     gemini_base_url = Setting("", "Gemini's server, in place of GOOGLE_GEMINI_BASE_URL.")
     openai_base_url = Setting("", "The OpenAI-compatible server, in place of OPENAI_BASE_URL.")
     openai_api = Setting("auto", "Which OpenAI API to speak.", "auto", "chat", "responses")
@@ -104,6 +146,9 @@ class Settings:
     )
     service_tier = Setting("auto", "The service's tier.", "auto", "standard", "flex", "priority")
     max_output_tokens = Setting(0, "The longest reply, in tokens; 0 leaves it to the model.")
+    temperature = OptionalNumber(float, "How freely the model chooses its words; 0 is steadiest.")
+    seed = OptionalNumber(int, "Makes replies repeatable, where the service can.")
+    headers = Headers(_PAIRS, "HTTP headers for the model's own service. The values are secret.")
     retries = Setting(4, "How often a failed request is tried again.")
     request_timeout = Setting(300.0, "Seconds of silence before a request counts as cut.", least=1)
 
@@ -148,7 +193,10 @@ class Settings:
         self.update({name: value})
 
     def __repr__(self) -> str:
-        return f"Settings({', '.join(f'{n}={getattr(self, n)!r}' for n in SETTINGS)})"
+        def shown(value: object) -> str:
+            return repr(dict.fromkeys(value, "…") if isinstance(value, dict) else value)
+
+        return f"Settings({', '.join(f'{n}={shown(getattr(self, n))}' for n in SETTINGS)})"
 
     def update(self, values: Mapping[str, object], origin: str = "this session") -> None:
         """Set all of these, or none if one is wrong."""
@@ -165,6 +213,10 @@ class Settings:
 
     def changed_at(self, name: str) -> int:
         return self._entry(name)[2]
+
+    def holder(self, name: str) -> "Settings":
+        """These settings, or the parent from which they have this value."""
+        return self._parent.holder(name) if self._parent and name not in self._values else self
 
     def _entry(self, name: str) -> tuple[Any, str, int]:
         if name in self._values:

@@ -50,7 +50,8 @@ def test_options_are_understood_or_refused(line):
 def test_a_setting_takes_its_own_type_or_refuses(setting, value):
     with suppress(UsageError):
         parsed = setting.parse(value)
-        assert type(parsed) is type(setting.default) and setting.parse(parsed) == parsed
+        assert setting.default is None or type(parsed) is type(setting.default)
+        assert setting.parse(parsed) == parsed
 
 
 @given(st.text(), st.sampled_from([";", "&&", "||", "|", "\n", "&", "$(", "`", "<(", "\r"]))

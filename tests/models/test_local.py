@@ -20,7 +20,8 @@ from antigravity_kernel.errors import ContextWindowError, ModelError, SetupError
 from antigravity_kernel.models.local import LocalModel, fetch, needed
 from antigravity_kernel.models.local.call_repair import unclosed_call
 from antigravity_kernel.models.local.conversation_reuse import ConversationReuse
-from antigravity_kernel.models.providers import Http, openai_chat
+from antigravity_kernel.models.providers import Http
+from antigravity_kernel.models.providers.direct import transport
 from antigravity_kernel.models.wire import Options
 from real_model import real_model, require_runtime
 from stand_in_hub import StandInHub
@@ -254,8 +255,8 @@ def test_a_call_arrives_even_unclosed_and_a_garbled_one_is_reported(use, monkeyp
     async def reply_to(model, written):
         # So small a model calls no tools, so the server's constrained decoding dictates its words.
         pattern = re.sub(r"[\\.{}()\[\]]", r"\\\g<0>", written)
-        fields = {"stream": True, "response_format": {"type": "regex", "regex": pattern}}
-        monkeypatch.setattr(openai_chat, "shared_fields", lambda *_: fields)
+        fields = {"response_format": {"type": "regex", "regex": pattern}}
+        monkeypatch.setattr(transport, "allow_for", lambda _, body: body.update(fields))
         request = {
             "contents": [{"role": "user", "parts": [{"text": "Hi"}]}],
             "tools": [{"functionDeclarations": [{"name": "run"}]}],

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.errors import ModelError
+from antigravity_kernel.models.providers.direct.chat_chunks import ChatChunks
+from antigravity_kernel.models.providers.direct.text_mending import LiveText, with_unopened_thought
 from antigravity_kernel.models.providers.failures import Failure, Server
 from antigravity_kernel.models.providers.sse import EventParser
-from antigravity_kernel.models.providers.think_tags import ThinkTags
 
 cuts = st.lists(st.integers(0, 120), max_size=30)
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=12)
@@ -46,18 +47,29 @@ def test_cuts_never_change_what_is_parsed(tokens, at):
     assert parse(pieces(b"".join(tokens), at)) == parse([b"".join(tokens)])
 
 
-@given(st.lists(st.sampled_from(["<think>", "</think>", "<", "</t", "<thi", " ", "a"])), cuts)
-def test_only_a_leading_think_block_becomes_thoughts(tokens, at):
+@given(st.lists(st.sampled_from(["</think>", "<", "</t", "<thi", " ", "a"])), cuts)
+def test_reasoning_with_no_opening_tag_ends_at_the_closing_one_however_it_is_cut(tokens, at):
     text, heard = "".join(tokens), {True: [], False: []}
-    tags = ThinkTags(lambda piece, thought: heard[thought].append(piece))
+    live = LiveText(lambda piece, thought: heard[thought].append(piece), in_thought=True)
     for piece in pieces(text, at):
-        tags.feed(piece)
-    tags.close()
-    expected = "", text
-    if text.lstrip().startswith("<think>"):
-        thought, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
-        expected = thought, answer.lstrip()
-    assert ("".join(heard[True]), "".join(heard[False])) == expected
+        live.feed(piece, False)
+    live.close()
+    thought, closed, answer = text.partition("</think>")
+    assert ("".join(heard[True]), "".join(heard[False])) == (thought, answer.lstrip())
+    parts = with_unopened_thought(({"text": text},))
+    assert "".join(p["text"] for p in parts if not p.get("thought")) == (
+        live.answer if closed else text
+    )
+
+
+@given(st.lists(st.tuples(st.sampled_from(["content", "reasoning"]), lines), min_size=20))
+def test_joining_a_backlog_of_chunks_keeps_the_text_and_its_order(said):
+    def letters(pairs):
+        return [(field, letter) for field, text in pairs for letter in text]
+
+    mended = ChatChunks().mend([{"choices": [{"delta": {field: text}}]} for field, text in said])
+    found = [pair for chunk in mended for pair in chunk["choices"][0]["delta"].items()]
+    assert letters(found) == letters(said)
 
 
 bodies = st.recursive(

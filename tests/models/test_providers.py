@@ -30,7 +30,7 @@ from scripted import (
     Tokens,
 )
 
-WIRES = ["gemini", "vertex", "chat", "responses"]
+WIRES = ["gemini", "vertex", "chat", "responses", "anthropic"]
 CASSETTES = Path(
     os.environ.get("ANTIGRAVITY_CASSETTES") or Path(__file__).parents[3] / "shared" / "cassettes"
 )
@@ -163,7 +163,11 @@ def test_a_server_that_is_down_is_named_without_its_password(client):
         ("openai:gpt-4o", {}, errors.SetupError, "OPENAI_API_KEY"),
         ("openai:x", {"OPENAI_BASE_URL": "localhost:80"}, errors.SetupError, "http://"),
         ("openai:", {}, errors.UsageError, "openai:NAME"),
-        ("ollama:qwen3", {}, errors.UsageError, "openai:NAME"),
+        ("antropic:x", {}, errors.UsageError, "Did you mean 'anthropic'.*openai:NAME"),
+        ("anthropic", {}, errors.UsageError, "anthropic:NAME"),
+        ("anthropic:x", {"OPENAI_API_KEY": "k"}, errors.SetupError, "ANTHROPIC_API_KEY"),
+        ("azure:x", {"AZURE_OPENAI_API_KEY": "k"}, errors.SetupError, "AZURE_OPENAI_ENDPOINT"),
+        ("google:gemini-3.8-flash", {}, errors.UsageError, "Write gemini-3.8-flash"),
         ("../files", {}, errors.UsageError, "not a model's name"),
     ],
 )
@@ -174,7 +178,7 @@ def test_what_is_missing_is_named(name, env, error, words):
 
 def test_openai_itself_gets_the_responses_api():
     provider = connect("openai:gpt-6", {"OPENAI_API_KEY": "k"}, Http())
-    assert (type(provider).__name__, provider.hosted) == ("OpenAIResponses", True)
+    assert (type(provider.load().model).__name__, provider.hosted) == ("OpenAIResponsesModel", True)
 
 
 @pytest.mark.parametrize(
@@ -190,7 +194,8 @@ def test_connecting_imports_nothing_heavy():
     code = (
         "import sys; from antigravity_kernel.models.providers import *;"
         "connect('g', {'GEMINI_API_KEY': 'k'}, Http());"
-        "print({'aiohttp', 'google.auth'} & sys.modules.keys())"
+        "connect('openai:g', {'OPENAI_API_KEY': 'k'}, Http());"
+        "print({'aiohttp', 'google.auth', 'pydantic_ai', 'openai'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -273,7 +278,8 @@ def test_a_private_authority_is_trusted_once_named(client, tmp_path, monkeypatch
 @every_wire
 def test_models_are_listed_over_every_page(client, model, wire):
     google = [name for name in model.models if name.startswith("gemini")]
-    others = [f"openai:{name}" for name in model.models if name not in google]
+    prefix = "anthropic" if wire == "anthropic" else "openai"
+    others = [f"{prefix}:{name}" for name in model.models if name not in google]
     assert client.use(wire).models() == (google if wire in ("gemini", "vertex") else others)
     window = client.run(client.provider.facts()).window
     assert window == (model.context_window if wire == "gemini" else None)

@@ -4,6 +4,7 @@ import json
 import re
 from http import HTTPStatus
 
+from scripted.dialects import DIALECTS
 from scripted.replies import Status, require
 
 SHARED = "model stream tools tool_choice temperature top_p service_tier parallel_tool_calls store "
@@ -38,7 +39,9 @@ def _check_content(content, kinds):
 
 
 def check(request):
-    body = request.body
+    body = dict(request.body)
+    if request.dialect:
+        DIALECTS[request.dialect](request.wire, body)
     (_check_chat if request.wire == "chat" else _check_responses)(body)
     for name, tool in request.tools.items():
         _check_name(name)
@@ -101,7 +104,7 @@ def _check_responses(body):
                     "Item of type 'reasoning' was provided without its required following item.",
                 )
             case _:
-                _known(item, "type role content phase")
+                _known(item, "type id role content phase status")
                 kinds = "input_text input_image input_file"
                 _check_content(item["content"], kinds if item["role"] == "user" else "output_text")
     require(not waiting, "No tool output found for function call.")
@@ -112,6 +115,7 @@ def error(status: Status, model):
     code, message = {
         "key": ("invalid_api_key", "Incorrect API key provided."),
         "model": ("model_not_found", f"The model `{model}` does not exist."),
+        "botched": ("tool_use_failed", "Failed to call a function. Please adjust your prompt."),
         "daily": ("insufficient_quota", "You exceeded your current quota."),
         "context": ("context_length_exceeded", "This model's maximum context length is 128000."),
     }.get(status.kind, (None, HTTPStatus(status.code).phrase))
@@ -132,13 +136,18 @@ class ChatWriter:
 
     def _chunk(self, delta, finish=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        return {"object": "chat.completion.chunk", "choices": [choice]}
+        return self._envelope([choice])
+
+    def _envelope(self, choices, **more):
+        about = {"id": "chatcmpl-1", "created": 1, "model": self.request.model}
+        return {"object": "chat.completion.chunk", **about, "choices": choices, **more}
 
     def text(self, text):
         return [self._chunk({"content": text})]
 
     def thought(self, text):
-        return [self._chunk({"reasoning": text})]
+        field = "reasoning_content" if self.request.dialect == "deepseek" else "reasoning"
+        return [self._chunk({field: text})]
 
     def call(self, call):
         index, arguments = self.calls, json.dumps(call.args)
@@ -166,14 +175,16 @@ class ChatWriter:
         }.get(reason, "content_filter")
         events.append(self._chunk({}, word))
         body = self.request.body
-        if body.get("stream_options", {}).get("include_usage") or not body.get("stream"):
+        asked = body.get("stream_options", {}).get("include_usage") or not body.get("stream")
+        if asked or self.request.dialect == "mistral":
             usage = {
                 "prompt_tokens": tokens.input,
                 "completion_tokens": tokens.output + tokens.thoughts,
+                "total_tokens": tokens.input + tokens.output + tokens.thoughts,
                 "prompt_tokens_details": {"cached_tokens": tokens.cached},
                 "completion_tokens_details": {"reasoning_tokens": tokens.thoughts},
             }
-            events.append({"choices": [], "usage": usage})
+            events.append(self._envelope([], usage=usage))
         return [*events, "[DONE]"]
 
     def frame(self, event):
@@ -202,32 +213,60 @@ class ResponsesWriter:
         self.body = request.body
         self.output = []
         self.pieces = []
+        self.began = False
 
     def _id(self, kind):
         return f"{kind}_{len(self.body['input'])}x{len(self.output)}"
 
+    def _response(self, status, **more):
+        about = {"id": "resp_1", "object": "response", "created_at": 1, "model": self.body["model"]}
+        return {**about, "status": status, "output": list(self.output), **more}
+
+    def _begin(self):
+        if self.began:
+            return []
+        self.began = True
+        return [{"type": "response.created", "response": self._response("in_progress")}]
+
+    def _event(self, kind, **fields):
+        return {"type": f"response.{kind}", "output_index": len(self.output), **fields}
+
+    def _added(self, item):
+        return [*self._begin(), self._event("output_item.added", item=item)]
+
     def _done(self, item):
+        event = self._event("output_item.done", item=item)
         self.output.append(item)
-        index = len(self.output) - 1
-        return [{"type": "response.output_item.done", "output_index": index, "item": item}]
+        return [event]
+
+    def _message(self, *content):
+        item = {"type": "message", "id": self._id("msg"), "role": "assistant"}
+        return {**item, "content": content, "phase": "final_answer"}
 
     def _end_message(self):
         if not self.pieces:
             return []
-        content, self.pieces = [{"type": "output_text", "text": "".join(self.pieces)}], []
-        item = {"type": "message", "id": self._id("msg"), "role": "assistant", "content": content}
-        return self._done({**item, "phase": "final_answer"})
+        text, self.pieces = "".join(self.pieces), []
+        done = self._event("output_text.done", item_id=self._id("msg"), content_index=0, text=text)
+        whole = {"type": "output_text", "text": text, "annotations": []}
+        return [done, *self._done(self._message(whole))]
 
     def text(self, text):
+        events = [] if self.pieces else self._added(self._message())
         self.pieces.append(text)
-        return [{"type": "response.output_text.delta", "delta": text}]
+        where = {"item_id": self._id("msg"), "content_index": 0}
+        return [*events, self._event("output_text.delta", **where, delta=text)]
 
     def thought(self, text):
         events = self._end_message()
         item = {"type": "reasoning", "id": self._id("rs"), "summary": []}
+        events += self._added(dict(item))
         if self.body.get("reasoning", {}).get("summary"):
             item["summary"] = [{"type": "summary_text", "text": text}]
-            events.append({"type": "response.reasoning_summary_text.delta", "delta": text})
+            where = {"item_id": item["id"], "summary_index": 0}
+            empty = {"type": "summary_text", "text": ""}
+            events.append(self._event("reasoning_summary_part.added", **where, part=empty))
+            events.append(self._event("reasoning_summary_text.delta", **where, delta=text))
         if "reasoning.encrypted_content" in self.body.get("include", []):
             item["encrypted_content"] = f"sealed:{item['id']}"
         return events + self._done(item)
@@ -235,6 +274,10 @@ class ResponsesWriter:
     def _call(self, name, arguments):
         events = self._end_message()
         item = {"type": "function_call", "id": self._id("fc"), "call_id": self._id("call")}
+        events += self._added({**item, "name": name, "arguments": ""})
+        events.append(
+            self._event("function_call_arguments.delta", item_id=item["id"], delta=arguments)
+        )
         return events + self._done({**item, "name": name, "arguments": arguments})
 
     def call(self, call):
@@ -242,8 +285,8 @@ class ResponsesWriter:
 
     def _end(self, why, usage):
         status = "incomplete" if why else "completed"
-        response = {"status": status, "incomplete_details": why and {"reason": why}, "usage": usage}
-        return [{"type": f"response.{status}", "response": {**response, "output": self.output}}]
+        response = self._response(status, incomplete_details=why and {"reason": why}, usage=usage)
+        return [*self._begin(), {"type": f"response.{status}", "response": response}]
 
     def blocked(self, reason):
         return self._end("content_filter", None)

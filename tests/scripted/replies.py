@@ -127,6 +127,10 @@ class Status:
         return cls(429, kind="search")
 
     @classmethod
+    def botched_call(cls):
+        return cls(400, kind="botched")
+
+    @classmethod
     def context_too_long(cls):
         return cls(400, kind="context")
 

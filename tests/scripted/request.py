@@ -6,9 +6,10 @@ from functools import cached_property
 
 
 class Request:
-    """`wire` is "gemini", "vertex", "chat" or "responses"."""
+    """`wire` is "gemini", "vertex", "chat", "responses" or "anthropic"."""
 
-    def __init__(self, wire, path, headers, raw, body, model):
+    def __init__(self, wire, path, headers, raw, body, model, dialect=""):
+        self.dialect = dialect
         self.wire, self.path, self.headers = wire, path, headers
         self.raw, self.body, self.model = raw, body, model
 
@@ -27,6 +28,8 @@ class Request:
             return {t["function"]["name"]: t["function"] for t in tools}
         if self.wire == "responses":
             return {t["name"]: t for t in tools}
+        if self.wire == "anthropic":
+            return {t["name"]: {"parameters": t["input_schema"], **t} for t in tools}
         return {
             d["name"]: {"parameters": d.get("parametersJsonSchema"), **d}
             for tool in tools
@@ -65,7 +68,9 @@ class Request:
 
     @cached_property
     def _items(self):
-        read = {"chat": _chat, "responses": _responses}.get(self.wire, _gemini)
+        read = {"chat": _chat, "responses": _responses, "anthropic": _anthropic}.get(
+            self.wire, _gemini
+        )
         return list(read(self.body))
 
 
@@ -136,7 +141,7 @@ def _chat(body):
 
 def _responses(body):
     names = {}
-    yield "system", body.get("instructions", "")
+    yield "system", body.get("instructions") or ""
     for item in body["input"]:
         if item.get("role") == "user":
             yield from _user(item["content"])
@@ -145,3 +150,21 @@ def _responses(body):
         else:
             names[item.get("call_id")] = item.get("name")
             yield "model", None
+
+
+def _anthropic(body):
+    names, system = {}, body.get("system", "")
+    yield "system", system if isinstance(system, str) else "\n".join(b["text"] for b in system)
+    for message in body["messages"]:
+        blocks = message["content"]
+        if message["role"] == "assistant":
+            names |= {b["id"]: b["name"] for b in blocks if b["type"] == "tool_use"}
+            yield "model", None
+            continue
+        for result in (b for b in blocks if b["type"] == "tool_result"):
+            said = result["content"]
+            said = said if isinstance(said, str) else "".join(b["text"] for b in said)
+            yield "result", (names[result["tool_use_id"]], _parsed(said))
+        if rest := [b for b in blocks if b["type"] != "tool_result"]:
+            yield from _user(rest)
+        yield from (("image", b["source"]["data"]) for b in blocks if b["type"] == "image")

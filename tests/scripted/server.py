@@ -9,7 +9,7 @@ from collections import deque
 
 from aiohttp import web
 
-from scripted import gemini, openai
+from scripted import anthropic, gemini, openai
 from scripted import replies as r
 from scripted.request import Request
 
@@ -18,7 +18,13 @@ MODELS = (
     "gemini-2.0-flash gemini-3.1-flash-image gemini-3.1-flash-image-preview "
     "gemini-3.1-flash-lite-image scripted scripted-2 gpt-4o"
 )
-WRITERS = {"chat": openai.ChatWriter, "responses": openai.ResponsesWriter}
+WRITERS = {
+    "chat": openai.ChatWriter,
+    "responses": openai.ResponsesWriter,
+    "anthropic": anthropic.Writer,
+}
+ROOTED = ("anthropic", "groq", "mistral")  # their client libraries add the /v1
+RULES = {"chat": openai, "responses": openai, "anthropic": anthropic}
 
 
 class ScriptedModel:
@@ -27,7 +33,8 @@ class ScriptedModel:
     `respond` runs on the server's loop: to wait in it, return a `Stall` or make it async.
     `requests` holds the requests that were accepted (unless `keep=False`), `count` their number,
     `refused` the (request, reason) of the others, and `peak` the most that were open at once.
-    `models`, `key` and `context_window` can be changed; a `key` of None accepts any.
+    `models`, `key` and `context_window` can be changed; a `key` of None accepts any. `dialect`
+    names one of `dialects.DIALECTS`, whose refusals are added to OpenAI's.
     """
 
     def __init__(self, keep=True):
@@ -43,23 +50,28 @@ class ScriptedModel:
         self.key = "scripted-key-0123456789"
         self.models = MODELS.split()
         self.context_window = 1_048_576
+        self.dialect = ""
 
     def script(self, *replies):
         self._queue.extend(replies)
 
     def env(self, service="gemini"):
-        """The variables that point the product here: "gemini", "vertex" or "openai"."""
+        """The variables that point the product here: "gemini", "vertex", or a model's prefix."""
+        if service == "azure":
+            where = {"AZURE_OPENAI_ENDPOINT": self.url, "AZURE_OPENAI_API_KEY": self.key}
+            return {"ANTIGRAVITY_MODEL": "azure:scripted", **where}
+        if service not in ("gemini", "vertex"):
+            return {
+                "ANTIGRAVITY_MODEL": f"{service}:scripted",
+                f"{service.upper()}_BASE_URL": self.url + ("" if service in ROOTED else "/v1"),
+                f"{service.upper()}_API_KEY": self.key,
+            }
         return {
             "gemini": {"GEMINI_API_KEY": self.key, "GOOGLE_GEMINI_BASE_URL": self.url},
             "vertex": {
                 "GOOGLE_GENAI_USE_VERTEXAI": "true",
                 "GOOGLE_API_KEY": self.key,
                 "GOOGLE_VERTEX_BASE_URL": self.url,
-            },
-            "openai": {
-                "ANTIGRAVITY_MODEL": "openai:scripted",
-                "OPENAI_BASE_URL": f"{self.url}/v1",
-                "OPENAI_API_KEY": self.key,
             },
         }[service]
 
@@ -82,8 +94,11 @@ class ScriptedModel:
         app.router.add_post(google + "/models/{model}:{method}", self._generate)
         app.router.add_get(google + "/models", self._list)
         app.router.add_get(google + "/models/{model}", self._list)
-        app.router.add_post("/v1/{method:chat/completions|responses}", self._generate)
-        app.router.add_get("/v1/models", self._list)
+        others = "/{root:v1|openai/v1|openai/deployments/[^/]+|openai}"
+        app.router.add_post(
+            others + "/{method:chat/completions|responses|messages}", self._generate
+        )
+        app.router.add_get(others + "/models", self._list)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
         )
@@ -95,6 +110,10 @@ class ScriptedModel:
         bearer = http.headers.get("Authorization", "").removeprefix("Bearer ")
         key = bearer if _wire(http) in WRITERS or "/projects/" in http.path else None
         key = http.headers.get("x-goog-api-key") if key is None else key
+        if _wire(http) == "anthropic":
+            key = http.headers.get("x-api-key")
+        elif http.path.startswith("/openai"):  # Azure
+            key = http.headers.get("api-key", key)
         r.require(self.key in (None, key), r.Status.bad_key())
         r.require(model is None or model in self.models, r.Status.unknown_model())
 
@@ -104,7 +123,7 @@ class ScriptedModel:
             self._admit(http, model)
         except r.Refusal as refusal:
             return _error(wire, refusal.status, model)
-        if wire == "chat":
+        if wire in RULES:
             names = [m for m in self.models if not m.startswith("gemini")]
             return web.json_response({"object": "list", "data": [{"id": m} for m in names]})
         names = [model] if model else [m for m in self.models if m.startswith("gemini")]
@@ -129,11 +148,11 @@ class ScriptedModel:
         if "x-goog-api-client" in http.headers:  # Google's own client mixes the spellings
             body = gemini.in_one_spelling(body)
         model = http.match_info.get("model") or body.get("model", "")
-        request = Request(wire, http.path_qs, http.headers.copy(), raw, body, model)
+        request = Request(wire, http.path_qs, http.headers.copy(), raw, body, model, self.dialect)
         try:
             self._admit(http, model)
             r.require(_well_formed(raw, body), "Invalid JSON payload received: lone surrogate.")
-            (openai if wire in WRITERS else gemini).check(request)
+            RULES.get(wire, gemini).check(request)
         except r.Refusal as refusal:
             self.refused.append((request, refusal.status.message or refusal.status.kind))
             return _error(wire, refusal.status, model)
@@ -160,6 +179,8 @@ class ScriptedModel:
 def _wire(http):
     if "version" in http.match_info:
         return "gemini" if http.match_info["version"] == "v1beta" else "vertex"
+    if "anthropic-version" in http.headers:
+        return "anthropic"
     return "responses" if http.path.endswith("responses") else "chat"
 
 
@@ -171,7 +192,7 @@ def _well_formed(raw, body):
 
 
 def _error(wire, status, model):
-    code, headers, body = (openai if wire in WRITERS else gemini).error(status, model)
+    code, headers, body = RULES.get(wire, gemini).error(status, model)
     return web.json_response(body, status=code, headers=headers)
 
 

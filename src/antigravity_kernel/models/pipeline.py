@@ -16,7 +16,7 @@ from ..values.secrets.redaction import Secrets
 from .budget import Budget
 from .service import Services
 from .tape import Tape
-from .wire import Json, Options, Provider, Reply, Usage
+from .wire import Json, OnText, Options, Provider, Reply, Usage
 
 log = logging.getLogger(__name__)
 
@@ -94,9 +94,7 @@ class Pipeline:
         """The next reply, if a recording has it."""
         reply = dialogue.tape.serve(dialogue.contents[-1]) if dialogue.tape else None
         if reply:
-            for part in reply.parts:
-                if part.get("text"):
-                    listener.text(part["text"], bool(part.get("thought")))
+            _show(reply, listener.text)
             dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
         return reply
 
@@ -111,6 +109,8 @@ class Pipeline:
         """The model's next reply, which is added to the dialogue and its tape."""
         provider = self.services.provider(dialogue.model, settings)
         request = dialogue.request(force)
+        if warning := self.services.withheld_headers(provider, settings):
+            listener.warn(warning)
         for _ in range(MAX_UNUSABLE_REPLIES):
             budget.spend_model_call()
             listener.sending(provider, request)
@@ -156,6 +156,8 @@ class Pipeline:
             settings.service_tier.removeprefix("auto"),
             settings.max_output_tokens,
             settings.request_timeout,
+            temperature=settings.temperature,
+            seed=settings.seed,
         )
         failures = shown = 0
         successes = pace.successes
@@ -198,7 +200,17 @@ class Pipeline:
                 await asyncio.sleep(wait)
             else:
                 pace.successes += 1
+                if reply.revised:
+                    listener.retract(shown)
+                    shown = 0
+                    _show(reply, on_text)
                 return reply, shown
+
+
+def _show(reply: Reply, on_text: OnText) -> None:
+    for part in reply.parts:
+        if part.get("text"):
+            on_text(part["text"], bool(part.get("thought")))
 
 
 def _usable(reply: Reply) -> bool:

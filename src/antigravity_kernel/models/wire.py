@@ -41,6 +41,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     grounding: Json | None = None
     warning: str = ""
+    revised: bool = False  # the text that was streamed is not that of `parts`, and must be replaced
 
     @property
     def text(self) -> str:

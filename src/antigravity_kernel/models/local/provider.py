@@ -11,8 +11,10 @@ from typing import Literal
 from ...errors import ContextWindowError, ModelError, TransientError
 from ...remedies import UseCommand
 from ..providers import Http
+from ..providers.direct.provider import DirectModel
+from ..providers.direct.route import Route
+from ..providers.http import Service
 from ..providers.media import Media
-from ..providers.openai_chat import OpenAIChat
 from ..wire import Json, ModelFacts, OnText, Options, Reply
 from . import files, process
 
@@ -33,20 +35,23 @@ class LocalModel:
         self._backend = backend
         self._http = http
         self._server: process.Server | None = None
+        self._chat = self._client(1, "")  # only for `load`, until there is a server
         # The engine answers one request at a time, and waiting must not count as a timeout.
         self._turn = asyncio.Lock()
         self._starting = asyncio.Lock()
 
+    def load(self) -> None:
+        """Import what a request needs."""
+        self._chat.load()
+
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
         async with self._turn:
             server = await self._running()
-            url = f"http://127.0.0.1:{server.port}/v1"
-            chat = OpenAIChat(self.name, "local", url, server.key, self._http)
             # The runtime drops media in silence, and the model then makes up what they showed.
             media = Media(self.name, server.reads)
             readable = {**request, "contents": media.readable(request["contents"])}
             try:
-                reply = await chat.generate(readable, options, on_text)
+                reply = await self._chat.generate(readable, options, on_text)
             except BaseException as error:
                 await self._recover(server, error)
                 raise
@@ -76,7 +81,15 @@ class LocalModel:
             if self._server is None or self._server.process.returncode is not None:
                 model = files.usable_file(self._source, self._folder)
                 self._server = await process.start(model, self._backend, self._folder)
+                self._chat = self._client(self._server.port, self._server.key)
             return self._server
+
+    def _client(self, port: int, key: str) -> DirectModel:
+        service = Service(
+            self._http, f"http://127.0.0.1:{port}/v1", self.name, "the model", "the model"
+        )
+        headers = {"Authorization": f"Bearer {key}"}
+        return DirectModel(Route(self.name, "local", service, headers, api="chat"))
 
     async def _recover(self, server: process.Server, error: BaseException) -> None:
         """Leave the engine free for the next request, and raise a clearer error if there is one."""

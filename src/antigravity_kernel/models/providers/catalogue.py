@@ -7,20 +7,28 @@ from ...errors import ModelError
 from ..wire import Json, ModelFacts
 from .http import Service
 
-# Where OpenRouter, vLLM, Groq, Mistral and llama.cpp state a model's window.
-WINDOW_FIELDS = ("context_length", "max_model_len", "context_window", "max_context_length", "n_ctx")
+# Where OpenRouter, vLLM, Groq, Mistral, Anthropic and llama.cpp state a model's window.
+WINDOW_FIELDS = (
+    "context_length",
+    "max_model_len",
+    "context_window",
+    "max_context_length",
+    "max_input_tokens",
+    "n_ctx",
+)
 # Of Ollama on a machine with under 24 GiB of video memory, and of LM Studio.
 SMALLEST_DEFAULT_WINDOW = 4096
 LOADING_SECONDS = 300.0
 
 
 class Catalogue:
-    def __init__(self, service: Service, headers: Mapping[str, str], model: str) -> None:
+    def __init__(self, service: Service, headers: Mapping[str, str], model: str, path: str) -> None:
         self._service, self._headers, self._model = service, headers, model
+        self._path = path
         self._ids = (model, f"{model}:latest")
 
     async def entries(self) -> list[Json]:
-        listing = await self._service.get("models", self._headers)
+        listing = await self._service.get(self._path, self._headers)
         return [m for m in listing.get("data") or () if isinstance(m, dict) and "id" in m]
 
     async def facts(self) -> ModelFacts:

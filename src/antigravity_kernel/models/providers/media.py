@@ -22,6 +22,10 @@ def media_type(part: Json) -> str:
     return str(blob(part).get("mimeType", "")).partition(";")[0].lower()
 
 
+def is_text(kind: str) -> bool:
+    return kind.startswith("text/") or kind == "application/json"
+
+
 class Media:
     """Only a new prompt fails for its media. Those from tools or earlier turns become a note."""
 

@@ -1,7 +1,5 @@
 """Gathers the parts of a streamed reply."""
 
-import json
-
 from ..wire import Json, OnText
 
 
@@ -38,18 +36,6 @@ class Parts:
         self._close()
         self._parts.append(part)
 
-    def call(self, name: str, arguments: str, call_id: str, fields: Json) -> bool:
-        """Add a call whose arguments are JSON text. False if they are not an object."""
-        try:
-            args = json.loads(arguments.strip() or "{}", strict=False, parse_constant=_not_json)
-        except (ValueError, RecursionError):
-            return False
-        if not name or not isinstance(args, dict | None):
-            return False
-        call = {"name": name, "args": args or {}} | ({"id": call_id} if call_id else {})
-        self.add({"functionCall": call, **fields})
-        return True
-
     def whole(self) -> tuple[Json, ...]:
         self._close()
         return tuple(self._parts)
@@ -59,7 +45,3 @@ class Parts:
             kind = {"thought": True} if self._thought else {}
             self._parts.append({"text": "".join(self._pieces), **kind, **(fields or {})})
             self._pieces.clear()
-
-
-def _not_json(constant: str) -> None:
-    raise ValueError(constant)

@@ -14,7 +14,7 @@ from ...display.widgets.group import WidgetGroup
 from ...display.widgets.visibility import GONE, Seen, Visibility
 from ...jupyter.clicks import Clicks
 from ...jupyter.output_channel import OutputChannel, widget_bundle
-from .dialog import HINTS, KEY_PAGE, KINDS, REMEMBER, TITLE, Choice, Kind, Unseen, privacy
+from .choices import HINTS, KEY_PAGE, REMEMBER, TITLE, Choice, Kind, Offers, Unseen
 
 # A page reports Enter before it sends the text that Enter ended.
 _AFTER_ENTER = 0.3
@@ -51,20 +51,21 @@ class Card:
         ]
         self._root = group.make(ipywidgets.VBox, "ag-live", children=children)
 
-    def choose(self, gemini: str, problem: str) -> Choice | None:
-        form = self._form = self._form or _Form(self._group, gemini, self._pressed)
+    def choose(self, offers: Offers, problem: str) -> Choice | None:
+        form = self._form = self._form or _Form(self._group, offers, self._pressed)
         form.say(problem, "ag-failed")
         pressed = self._ask(form.widgets, "Continue", "Cancel", "Enter")
         if pressed == "Cancel":
             return None
         form.say("Checking…", "ag-dim")
-        time.sleep(_AFTER_ENTER * (pressed == "Enter"))
+        if pressed == "Enter":
+            time.sleep(_AFTER_ENTER)
         return form.choice()
 
-    def confirm(self, question: str, detail: str) -> bool:
+    def confirm(self, question: str, detail: str, yes: str, no: str) -> bool:
         html = _html(f'<p><b>{escape(question)}</b></p><p class="ag-dim">{escape(detail)}</p>')
         text = self._group.make(ipywidgets.HTML, value=html)
-        return self._ask([text], "Download", "Cancel") == "Download"
+        return self._ask([text], yes, no) == yes
 
     def close(self) -> None:
         with self._exits:
@@ -99,16 +100,17 @@ class Card:
 class _Form:
     """A tab for each kind of model. Each has its own key box, so keys cannot stray."""
 
-    def __init__(self, group: WidgetGroup, gemini: str, pressed: queue.SimpleQueue[str]) -> None:
+    def __init__(self, group: WidgetGroup, offers: Offers, pressed: queue.SimpleQueue[str]) -> None:
         def box(hint: str, kind: Any = ipywidgets.Text) -> Any:
             # Without continuous updates, the whole text arrives before the click that follows it.
             made = group.make(kind, placeholder=hint, continuous_update=False)
             made.on_msg(lambda *_: pressed.put("Enter"))
             return made
 
-        self._group, self._gemini = group, gemini
+        self._group, self._offers = group, offers
         self._boxes: dict[Kind, dict[str, Any]] = {
             "gemini": {"key": box("Paste your Gemini API key", _KeyBox)},
+            "service": {"key": box("Paste your API key", _KeyBox)},
             "server": {
                 "server": box(HINTS["server"]),
                 "model": box(HINTS["model"]),
@@ -117,7 +119,7 @@ class _Form:
             "local": {"model": box(HINTS["local"])},
         }
         self._remember = group.make(ipywidgets.Checkbox, description=REMEMBER, indent=False)
-        self._tabs = {kind: self._tab(kind) for kind in KINDS}
+        self._tabs = {kind: self._tab(kind) for kind in offers}
         self._note, self._status = group.make(ipywidgets.HTML), group.make(ipywidgets.HTML)
         self._fields = group.make(ipywidgets.VBox)
         self.widgets = [
@@ -127,7 +129,7 @@ class _Form:
             self._fields,
             self._status,
         ]
-        self._select("gemini")
+        self._select("service" if "service" in offers else "gemini")
 
     def say(self, text: str, look: str) -> None:
         self._status.value = text and _html(f'<p class="{look}">{escape(text)}</p>')
@@ -140,16 +142,19 @@ class _Form:
         return Choice(self._kind, remember=self._kind == "local" or self._remember.value, **typed)
 
     def _tab(self, kind: Kind) -> Any:
-        return self._group.button(KINDS[kind], lambda: self._select(kind), "ag-tab")
+        return self._group.button(self._offers[kind].title, lambda: self._select(kind), "ag-tab")
 
     def _select(self, kind: Kind) -> None:
         self._kind = kind
         for each, tab in self._tabs.items():
             (tab.add_class if each == kind else tab.remove_class)("ag-on")
-        link = f'<a href="{KEY_PAGE}" target="_blank" rel="noopener">Get a key</a>. '
-        words = escape(privacy(kind, self._gemini))
-        self._note.value = _html(f"<p>{link * (kind == 'gemini')}{words}</p>")
-        self._fields.children = [*self._boxes[kind].values(), *[self._remember] * (kind != "local")]
+        words, fields = escape(self._offers[kind].privacy), list(self._boxes[kind].values())
+        if kind == "gemini":
+            words = f'<a href="{KEY_PAGE}" target="_blank" rel="noopener">Get a key</a>. {words}'
+        if kind != "local":
+            fields.append(self._remember)
+        self._note.value = _html(f"<p>{words}</p>")
+        self._fields.children = fields
         self.say("", "")
 
 

@@ -14,13 +14,16 @@ from ...errors import AgentError, SetupError, UsageError
 from ...jupyter.frontend import front_end
 from ...models import keys
 from ...models.connection_check import check_answer, offered
+from ...models.folder_key import FolderKey
+from ...models.providers.known_services import service_of
 from ...models.service import is_gemini, is_local
 from ...models.wire import Provider
 from ...remedies import CheckAddress, CheckKey, Remedy, UseCommand, for_notebooks
 from ...settings import DEFAULT_MODEL, SETTINGS, Settings
 from ...system.interrupts import interruption
 from ..running_agent import RunningAgent
-from .dialog import Choice, Dialog
+from .choices import Choice, key_offer, usual_offers
+from .dialog import Dialog
 
 _MOST_LISTED = 12
 
@@ -58,7 +61,7 @@ def choose_model(running: RunningAgent, shell: Any) -> None:
 
 def forget(running: RunningAgent) -> None:
     keys.forget(running.runtime.folder)
-    running.runtime.services.keys.clear()
+    running.runtime.services.forget_keys()
     settings = running.agent.settings
     for name in ("model", "openai_base_url"):
         if settings.origin(name) == keys.ORIGIN:
@@ -71,9 +74,24 @@ def _ensure_model(
     running: RunningAgent, shell: Any, settings: Settings, replays: Callable[[], bool]
 ) -> None:
     """If nobody can answer or the user declines, the turn's own error names what is missing."""
-    if shell is None or settings.replay == "only" or not running.runtime.services.lacks(settings):
+    if settings.replay == "only":
+        return
+    services = running.runtime.services
+    try:
+        found = services.look_for_key(running.agent.workspace.root, settings)
+    except UsageError as error:
+        found = None
+        if shell is not None and services.lacks(settings):
+            with closing(Dialog(shell)) as dialog:
+                dialog.close(f"No key was looked for in the folder's file. {error}")
+    if shell is None or not (found or services.lacks(settings)):
         return
     if not front_end(shell).keyboard or replays():
+        return
+    if found:
+        with _setup(running, shell) as setup:
+            setup.offer(found)
+    if not services.lacks(settings):
         return
     if is_local(settings.model):
         with _setup(running, shell) as setup:
@@ -97,9 +115,13 @@ class _Setup:
         self._services, self._settings = running.runtime.services, running.agent.settings
 
     def choose(self) -> None:
-        problem = ""
-        gemini = self._services.gemini_address(self._settings)
-        while choice := self._dialog.choose(gemini, problem):
+        problem, model = "", self._settings.model
+        offers = usual_offers(self._services.address(DEFAULT_MODEL, self._settings))
+        own_server = model.startswith("openai:") and not self._services.lacks(self._settings)
+        address = self._services.address(model, self._settings)
+        if address and not (is_gemini(model) or own_server):
+            offers["service"] = key_offer(service_of(model).title, address)
+        while choice := self._dialog.choose(offers, problem):
             try:
                 if self._take(choice):
                     return
@@ -108,17 +130,27 @@ class _Setup:
                 worded = error.worded(partial(_for_the_card, choice))
                 problem = self._running.runtime.secrets.redact(worded)
 
+    def offer(self, found: FolderKey) -> None:
+        detail = f"It is sent only to {found.address}, and your answer is remembered."
+        if found.ignored:
+            detail += f" The file's {found.ignored} is not used: a folder never sets an address."
+        question = f"Use the {found.variable} in {found.path}?"
+        allowed = self._dialog.confirm(question, detail, "Allow", "Deny")
+        if allowed is not None:
+            self._services.answer_for(found, allowed)
+        if allowed:
+            self._dialog.close(f"Using the {found.variable} in {found.path.name}.")
+
     def agree_to_download(self, model: str) -> bool:
         """True once the model is on this machine."""
         from ...models.local import fetch, needed
 
         if (download := needed(model, self._services.folder)) is None:
             return True
-        resumes = f" {download.received / download.size:.0%} is here already."
-        if not self._dialog.confirm(
-            f"Download {download}?",
-            f"It is kept in {download.path.parent}.{resumes * bool(download.received)}",
-        ):
+        detail = f"It is kept in {download.path.parent}."
+        if download.received:
+            detail += f" {download.received / download.size:.0%} is here already."
+        if not self._dialog.confirm(f"Download {download}?", detail, "Download", "Cancel"):
             return False
         self._dialog.close(f"Downloading {download}.")
         with Progress(self._shell, f"{download.file}, in MB", _megabytes(download.size)) as bar:
@@ -136,7 +168,7 @@ class _Setup:
             provider = self._hosted(choice, candidate)
             given, where = {provider.address: choice.key}, f" at {provider.address}"
             self._running.runtime.disclosure(provider)  # the card has said it
-        server = candidate.openai_base_url * (choice.kind == "server")
+        server = candidate.openai_base_url if choice.kind == "server" else ""
         if choice.remember:
             store = self._running.runtime.folder
             known = keys.recall(store).keys | given
@@ -149,31 +181,36 @@ class _Setup:
         return True
 
     def _hosted(self, choice: Choice, candidate: Settings) -> Provider:
-        """Put the choice in `trial`, and see that its server takes it."""
+        """Put the choice in `candidate`, and see that its server takes it."""
         if not (choice.key.isascii() and choice.key.isprintable()) or " " in choice.key:
             raise UsageError("That holds characters that no key has. Copy the key alone.")
         wait = self._running.background.wait
+        if choice.kind != "server" and not choice.key:
+            raise UsageError("Paste a key first.")
         if choice.kind == "gemini":
-            if not choice.key:
-                raise UsageError("Paste a key first.")
             candidate.model = candidate.model if is_gemini(candidate.model) else DEFAULT_MODEL
             provider = self._services.with_key(candidate, choice.key)
-            wait(offered(provider))
+            wait(offered(provider))  # a free key has few requests a day, so none is spent here
             return provider
+        if choice.kind == "server":
+            self._choose_on_server(choice, candidate)
+        provider = self._services.with_key(candidate, choice.key)
+        wait(check_answer(provider))  # some servers list their models whatever the key
+        return provider
+
+    def _choose_on_server(self, choice: Choice, candidate: Settings) -> None:
         if not choice.server:
             raise UsageError("Give the server's address, such as http://localhost:11434/v1.")
         candidate.openai_base_url = choice.server
         candidate.model = f"openai:{choice.model.removeprefix('openai:') or 'any'}"
         if not choice.model:
-            names = wait(offered(self._services.with_key(candidate, choice.key)))
+            provider = self._services.with_key(candidate, choice.key)
+            names = self._running.background.wait(offered(provider))
             if len(names) != 1:
                 listed = ", ".join(name.removeprefix("openai:") for name in names[:_MOST_LISTED])
-                more = ", …" * (len(names) > _MOST_LISTED)
+                more = ", …" if len(names) > _MOST_LISTED else ""
                 raise SetupError(f"Name a model. The server lists: {listed or 'none'}{more}.")
             candidate.model = names[0]
-        provider = self._services.with_key(candidate, choice.key)
-        wait(check_answer(provider))  # some servers list their models whatever the key
-        return provider
 
 
 def _megabytes(size: int) -> int:
