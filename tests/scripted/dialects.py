@@ -18,8 +18,8 @@ def _mistral(wire, body):
     for name in sorted(body.keys() & {"stream_options", "max_completion_tokens", "seed"}):
         detail = f"{{'type': 'extra_forbidden', 'loc': ['body', '{name}']}}"
         require(False, Status(422, f"Extra inputs are not permitted: {detail}"))
-    body.pop("random_seed", None)
-    body.pop("n", None)
+    for name in ("random_seed", "n", "frequency_penalty", "presence_penalty"):
+        body.pop(name, None)
     body["messages"] = [{k: v for k, v in m.items() if k != "prefix"} for m in body["messages"]]
     for before, message in itertools.pairwise(body["messages"]):
         roles = before["role"], message["role"]

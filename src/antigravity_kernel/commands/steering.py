@@ -6,6 +6,8 @@ from ..core.instructions import rule_files
 from ..display import show_note, show_table
 from ..errors import SetupError
 from ..jupyter.frontend import front_end
+from ..models.providers.known_services import SERVICES
+from ..models.service import is_gemini
 from ..notebook.session import notebook_session
 from ..notebook.setup.choosing import choose_model, forget
 from ..settings import DEFAULT_MODEL, SETTINGS, Settings, declared
@@ -49,7 +51,7 @@ def unset(name: str) -> None:
     set_setting(name)
 
 
-@command("model", "[NAME]", first(DEFAULT_MODEL, "openai:", "local"))
+@command("model", "[NAME]", first(DEFAULT_MODEL, *(f"{prefix}:" for prefix in SERVICES), "local"))
 def model(*name: str) -> None:
     """Show or change the model. The conversation goes on."""
     running = notebook_session.running
@@ -61,6 +63,8 @@ def model(*name: str) -> None:
     except SetupError as error:
         problem = f" {error}"
     settings.update({"model": candidate.model} if name else {})
+    if name and not is_gemini(settings.model):
+        notebook_session.warm_up()  # its client library is slow to import
     show_note(f"The model is {settings.model}.{problem}")
 
 

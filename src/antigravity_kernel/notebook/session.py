@@ -4,11 +4,10 @@ import logging
 import os
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import AgentError, UsageError
+from ..errors import UsageError
 from ..system.interrupts import held
 from . import own_imports
 
@@ -54,20 +53,20 @@ class NotebookSession:
         def load() -> None:
             from .. import display
 
+            if earlier:
+                earlier.join()
             try:
                 running = self.running
                 running.prepare()
-                with suppress(AgentError):
-                    running.runtime.services.provider(
-                        running.agent.settings.model, running.agent.settings
-                    )
                 display.warm_up()
                 from ..values.schemas.signatures import Signature
 
                 Signature(_example)
+                running.runtime.services.warm_up(running.agent.settings)
             except Exception as error:  # the first prompt meets it again, and reports it
                 log.debug("Warming up failed: %r", error)
 
+        earlier = self._warming
         self._warming = threading.Thread(target=load, name="antigravity-warm-up", daemon=True)
         self._warming.start()
 

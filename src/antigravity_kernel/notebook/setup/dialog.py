@@ -3,11 +3,11 @@
 import getpass
 from typing import TYPE_CHECKING, Any
 
-from ...display import OutputChannel
 from ...display.keyboard import until_the_box_is_gone
 from ...display.render import markup
 from ...display.render.characters import printable
 from ...jupyter.clicks import Clicks
+from ...jupyter.output_channel import OutputChannel
 from .choices import HINTS, KEY_PAGE, REMEMBER, TITLE, Choice, Offers, Unseen
 
 if TYPE_CHECKING:
