@@ -26,7 +26,7 @@ def test_a_plot_and_a_question_follow_the_user_from_service_to_service(start, mo
     nb.run("from antigravity_kernel import agent\n%agent set temperature 0.2\n%agent set seed 5")
     model.script(Status.botched_call(), Chunks(["Hm, it rises.</think>", "\nUpwards."]))
     nb.run("Which way was that?")
-    assert nb.value("agent.last.answer, agent.last.thoughts") == ("Upwards.", "Hm, it rises.")
+    assert nb.value("(agent.last.answer, agent.last.thoughts)") == ("Upwards.", "Hm, it rises.")
     assert (model.requests[-1].body["temperature"], model.requests[-1].body["seed"]) == (0.2, 5)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from ...errors import SetupError
 from ...remedies import ChangeSetting
 from ...system.children import DETACHED, kill_tree, tethered
-from ..providers.openai_turns import is_text
+from ..providers.media import is_text
 
 # The runtime logs failures as "ERROR: [place] text" or "E0000 time thread place] text".
 _LOGGED_ERROR = re.compile(r"^E(?:RROR:|\d{4}) [^\]\n]*\] (.+)", re.MULTILINE)

@@ -13,8 +13,7 @@ from ..catalogue import Catalogue
 from ..failures import BotchedCall, Refusal, excerpt
 from ..http import encode
 from ..media import Media, is_text
-from . import quirks
-from .quirks import Quirk
+from .quirks import Quirk, named_by, usual_quirks
 from .route import Route
 from .shortfalls import cut_context, unused_settings
 from .text_mending import LiveText, cut_at_stop, with_unopened_thought
@@ -58,9 +57,7 @@ class DirectModel:
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
         request = json.loads(encode(request))  # the client libraries fail on a lone surrogate
-        known = self._quirks.get(options.thinking, frozenset())
-        if self._route.adapter == "deepseek":
-            known |= {Quirk.NEEDS_REASONING_BACK}
+        known = self._quirks.get(options.thinking, usual_quirks(self._route.adapter))
         while True:
             adapter = await self._adapter(known)
             from .exchange import exchange
@@ -112,7 +109,7 @@ class DirectModel:
 
     def _learn(self, refusal: Refusal, attempt: Attempt, turns: list[Json]) -> frozenset[Quirk]:
         """The quirks to try again with. Raises if there is nothing left to try."""
-        quirk = quirks.named_by(refusal, attempt.sent, attempt.quirks)
+        quirk = named_by(refusal, attempt.sent, attempt.quirks)
         if quirk is Quirk.TOOLS_NEED_RESPONSES and self._route.api == "chat":
             remedy = ChangeSetting("allow the Responses API", "openai_api", "auto")
             raise ModelError(refusal.cause, remedy) from None

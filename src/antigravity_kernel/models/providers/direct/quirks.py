@@ -54,6 +54,12 @@ _FIELDS = {
 BRIDGE = "I have the results."
 
 
+def usual_quirks(adapter: str) -> frozenset[Quirk]:
+    """Those of a known service that pydantic-ai allows for only in part."""
+    known = {"deepseek": [Quirk.NEEDS_REASONING_BACK], "mistral": [Quirk.SHORT_CALL_IDS]}
+    return frozenset(known.get(adapter, ()))
+
+
 def named_by(refusal: Refusal, sent: Json, known: frozenset[Quirk]) -> Quirk | None:
     """A further quirk that would explain why `sent` was refused."""
     for quirk in Quirk:
