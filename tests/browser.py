@@ -39,6 +39,12 @@ def require(*modules):
             missing(module)
 
 
+def expect(locator):
+    from playwright.sync_api import expect
+
+    return expect(locator)
+
+
 @contextmanager
 def chromium():
     require("playwright")

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from browser import Notebook, Server, chromium, private_environment, require
+from browser import Notebook, Server, chromium, expect, private_environment, require
 from display.client import PYTHON, VIEW
 from scripted import Call, Chunks, ScriptedModel, Stall, Think
 
@@ -21,12 +21,6 @@ ANSWER = r"""The **West** grew from $1,200 to $1,560, so $r = \frac{b - a}{a}$ i
 import pandas
 ```
 """
-
-
-def expect(locator):
-    from playwright.sync_api import expect
-
-    return expect(locator)
 
 
 def touch(name):

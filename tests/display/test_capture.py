@@ -51,7 +51,7 @@ def test_results_get_past_bars_and_out_of_children(start, model):
 
     nb.run("print('Wall time: 3 days')\n%time x = 1")
     nb.run("How long did that take?")
-    assert "Output:\nWall time: 3 days\n" in model.requests[-1].text
+    assert "Output:\nWall time: 3 days\nCPU times: " in model.requests[-1].text
 
 
 @given(

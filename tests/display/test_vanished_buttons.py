@@ -2,7 +2,7 @@
 
 import pytest
 
-from browser import Notebook, Server, chromium
+from browser import Notebook, Server, chromium, expect
 from kernels import wait_for
 from scripted import Call, ScriptedModel
 
@@ -11,12 +11,6 @@ QUESTION = Call("ask_question", questions=[{"question": "Which one?", "options":
 IMPATIENT = """from antigravity_kernel.display.widgets import visibility
 visibility._SILENCE_SECONDS = visibility._LOADING_SECONDS = 4
 visibility._PROBE_SECONDS = 0.5"""
-
-
-def expect(locator):
-    from playwright.sync_api import expect
-
-    return expect(locator)
 
 
 def touch(name):
@@ -57,9 +51,10 @@ def test_running_again_clearing_and_deleting_end_the_turn_that_asked(browser, la
     assert "queued" not in notebook.output(1).inner_text()  # it counted on the old turn
 
     # Both runs are waiting before the first begins.
-    model.script("Run twice.", "Run twice.")
+    model.respond = lambda request: "Run twice." if request.results else touch("twice")
     for index in (2, 0, 0):
         notebook.run(index)
+    notebook.button("Allow").click()
     expect(notebook.output(0)).to_contain_text("Run twice.")
 
     model.reset()

@@ -113,7 +113,7 @@ def test_run_python_works_on_the_user_s_objects_and_leaves_the_history_alone(nb,
 
 def test_run_python_can_be_interrupted_and_timed_out(nb, model, folder):
     nb.run("%agent allow run_python")
-    code = "import time\nopen('started', 'w').close()\ntime.sleep(600)"
+    code = "import time\nprint('epoch', 6 * 7)\nopen('started', 'w').close()\ntime.sleep(600)"
     model.script(Call("run_python", code=code))
     running = nb.start("Do the slow thing now")
     nb.finish(running, until=(folder / "started").exists)
@@ -125,6 +125,16 @@ def test_run_python_can_be_interrupted_and_timed_out(nb, model, folder):
     nb.run("%agent set turn_timeout 0")
     nb.run("What happened to it?")
     assert model.requests[-1].text.count("may have partly run") == 2 and not model.refused
+    assert model.requests[-1].text.count("epoch 42") == 2
+
+    nb.run("from antigravity_kernel import agent")
+    nb.run("agent.on('post_tool')(lambda call: False)\n%agent set turn_timeout 2")
+    model.script(Call("run_python", code=code))
+    assert "limit of 2 s" in nb.attempt("Do it where a hook withholds results").error
+    nb.run("%agent set turn_timeout 0")
+    nb.run("What happened this time?")
+    told = model.requests[-1].text
+    assert (told.count("may have partly run"), told.count("epoch 42")) == (3, 2)
 
 
 def test_a_tool_may_ask_but_not_chat_exit_or_flood(nb, model):

@@ -62,6 +62,7 @@ class CallAccess:
         self.namespace = scope.agent.namespace
         self.undo = scope.undo
         self.images: tuple[Media, ...] = ()
+        self.output_so_far: Callable[[], Content] = lambda: Content("")
 
     @property
     def replaying(self) -> bool:
@@ -72,6 +73,9 @@ class CallAccess:
 
     def show_sources(self, sources: Sources) -> None:
         self._scope.reporter.show(sources)
+
+    def if_stopped(self, output_so_far: Callable[[], Content]) -> None:
+        self.output_so_far = output_so_far
 
     async def on_host(self, function: Callable[[], Any]) -> Any:
         try:

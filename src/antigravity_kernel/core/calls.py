@@ -62,8 +62,7 @@ class Call:
     def result(self) -> Json:
         """What the model is told, but for any media. An unfinished call ends here."""
         if self._content is None:
-            ran = "It may have partly run." if self._started else "It did not run."
-            self._end("stopped", Content(f"The turn was stopped. {ran}"))
+            self._end("stopped", self._unfinished())
         assert self._content
         return {"output" if self.event.state == "done" else "error": self._content.text}
 
@@ -138,6 +137,15 @@ class Call:
         self._started = time.monotonic()
         self._show(state="running")
         return await self.tool.run(action, self._access)
+
+    def _unfinished(self) -> Content:
+        if not self._started:
+            return Content("The turn was stopped. It did not run.")
+        text, output = "The turn was stopped. It may have partly run.", self._access.output_so_far()
+        # A hook may be there to withhold results, and a stopped turn can no longer ask it.
+        if not output.text or self._scope.agent.hooks.of("post_tool"):
+            return Content(text)
+        return replace(output, text=f"{text} Its output until then:\n{output.text}")
 
     def _worded(self, error: AgentError) -> Content:
         return Content(error.worded(self._scope.agent.wording))

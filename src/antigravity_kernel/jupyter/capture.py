@@ -10,14 +10,10 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from functools import partial
 from typing import Any, ClassVar, Self
 
-from IPython.core.displaypub import DisplayPublisher
-
 from ..values.content import Media
 from .child_output import DescriptorOutput, ForkedOutput
 from .output_channel import MARK, WIDGET_VIEW, in_output_widget
-from .output_text import OutputText, steady
-
-__all__ = ["Capture", "before_output", "steady"]
+from .output_text import OutputText
 
 Function = Callable[..., Any]
 _BATCH = 4096  # writes, which are tidied together because that is far cheaper than one by one
@@ -45,7 +41,7 @@ class Capture:
         self._lock = threading.RLock()
         self._exits = ExitStack()
         self._descriptors: list[DescriptorOutput] = []
-        self._stand_ins: tuple[_Stream, _Stream, _Publisher] | None = None
+        self._stand_ins: tuple[_Stream, _Stream, Any] | None = None
 
     def __enter__(self) -> Self:
         if self._everything:
@@ -78,7 +74,7 @@ class Capture:
     def hidden(self) -> Iterator[None]:
         """For code that runs while no cell does, and so has no place on the page."""
         # They last, because a capture further in may be listening to them.
-        self._stand_ins = self._stand_ins or (_Stream(self), _Stream(self), _Publisher(self))
+        self._stand_ins = self._stand_ins or (_Stream(self), _Stream(self), _publisher(self))
         out, err, publisher = self._stand_ins
         original, self._shell.display_pub = self._shell.display_pub, publisher
         try:
@@ -251,18 +247,16 @@ class _Stream(io.TextIOBase):
         return len(text)
 
 
-class _Publisher(DisplayPublisher):
-    def __init__(self, capture: Capture) -> None:
-        super().__init__()
-        self._capture = capture
+def _publisher(capture: Capture) -> Any:
+    from IPython.core.displaypub import DisplayPublisher  # a plain script never gets here
 
-    def publish(self, data: Any, *_: Any, **__: Any) -> None:
+    def publish(data: Any, *_: Any, **__: Any) -> None:
         """A picture stands for itself here, because the user sees what was captured."""
-        shown = {"image/png": data["image/png"]} if "image/png" in data else data
-        self._capture.add_display(shown)
+        capture.add_display({"image/png": data["image/png"]} if "image/png" in data else data)
 
-    def clear_output(self, wait: bool = False) -> None:
-        self._capture.clear()
+    publisher = DisplayPublisher()
+    vars(publisher).update(publish=publish, clear_output=lambda wait=False: capture.clear())
+    return publisher
 
 
 if hasattr(os, "register_at_fork"):

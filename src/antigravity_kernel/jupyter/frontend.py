@@ -10,8 +10,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from IPython.core.interactiveshell import ExecutionResult
-
 from .requests import Request
 
 # Set while a trigger runs code, when the last request says nothing of who is there.
@@ -65,6 +63,8 @@ def inside_request(kernel: Any) -> bool:
     The kernel's code is known by what it holds, whatever its functions are called: ipykernel has
     the request in hand. A cell that awaits is a task of its own, where IPython holds its result.
     """
+    from IPython.core.interactiveshell import ExecutionResult  # a plain script never gets here
+
     request = kernel.get_parent("shell")
     on_main_thread = threading.current_thread() is threading.main_thread()
     for frame, _ in traceback.walk_stack(sys._getframe()):

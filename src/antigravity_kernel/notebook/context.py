@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
 from ..core.history.turn_recording import FACT_BYTES
+from ..jupyter.output_text import without_timings
 from ..values.content import shorten
 from ..values.describe.summaries import BRIEF_CHARACTERS, brief, fingerprint, has_columns
 from ..values.secrets.placeholders import PLACEHOLDER
@@ -113,14 +114,14 @@ class ContextTracker:
     def _redacted(self, cell: Cell) -> _Redacted:
         if cell not in self._cells:
             source = self._secrets.redact(cell.source.strip())
-            output = self._secrets.redact(cell.output, cell.source)
+            output = self._secrets.redact(cell.timed_output, cell.source)
             error = self._secrets.redact(cell.error, cell.source)
             text = f"```python\n{shorten(source, 1500)}\n```"
             if output:
                 text += f"\nOutput:\n{shorten(output, 900)}"
             if error:
                 text += f"\nError:\n{shorten(error, 900)}"
-            fact = _fact(source, output, error)
+            fact = _fact(source, without_timings(output), error)
             self._cells[cell] = _Redacted(source, output, error, text if cell.is_code else "", fact)
         return self._cells[cell]
 

@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
-from ...jupyter.capture import Capture, steady
+from ...jupyter.capture import Capture
+from ...jupyter.output_text import steady
 from ...models.tape import digest
 from ...models.wire import Json
 from ...values.content import Content
@@ -97,11 +98,12 @@ class RunPython(Tool):
             return None
 
         scope = (self._shell.user_global_ns, self._shell.user_ns)
+        access.if_stopped(lambda: Content(capture.text, capture.images))
         await access.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
         if text and profile.code_result and not failures:
             text = profile.code_result.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
-        content = Content(text or "It ran, with no output.", tuple(capture.images))
+        content = Content(text or "It ran, with no output.", capture.images)
         if failures:
             raise ToolFailure(content, failures[0])
         return content

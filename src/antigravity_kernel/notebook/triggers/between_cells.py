@@ -17,14 +17,13 @@ _KEPT_IMAGES = 2
 _POLL_SECONDS = 0.05
 
 
-Printed = Capture
-
-
 class BetweenCells:
     """Its coroutines belong on the kernel's loop. `on_interrupt` hears the user's interrupt."""
 
     def __init__(self, shell: Any, page: CellLog, on_interrupt: Callable[[], None]) -> None:
-        self.printed = Capture(shell, True, _KEPT_CHARS, _KEPT_IMAGES)
+        self.printed = Capture(
+            shell, everything=True, kept_chars=_KEPT_CHARS, kept_images=_KEPT_IMAGES
+        )
         self._shell, self._page, self._on_interrupt = shell, page, on_interrupt
 
     async def lull(self) -> None:

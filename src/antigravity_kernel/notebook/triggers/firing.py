@@ -15,12 +15,13 @@ from ...core.turn import Turn
 from ...core.view import View
 from ...display.render import markup, plain
 from ...display.render.characters import printable
+from ...jupyter.capture import Capture
 from ...settings import Settings
 from ...values.content import shorten
 from ..chat import Chat
 from ..stream import attending
 from ..tools.run_python import RunPython
-from .between_cells import BetweenCells, Printed
+from .between_cells import BetweenCells
 
 MAX_STEPS = 20
 _ROLE = "A trigger sends this prompt while the user is away. Report in a line or two."
@@ -28,7 +29,7 @@ _ROLE = "A trigger sends this prompt while the user is away. Report in a line or
 
 @dataclass
 class Firing:
-    printed: Printed
+    printed: Capture
     cause: str = ""
     turn: Turn | None = None  # none if the trigger's function had nothing to ask
     error: str = ""
@@ -45,7 +46,7 @@ class Firing:
 
     def bundle(self) -> tuple[str, str]:
         """As HTML and as text."""
-        items, printed = self.turn.items if self.turn else (), self.printed.text.strip("\n")
+        items, printed = self.turn.items if self.turn else (), self.printed.text
         footer = plain.footer(self.turn) if self.turn else ""
         heading = " · ".join(filter(None, [self.clock, self.cause, footer]))
         shown = ToolCall("", "", images=self.printed.images)
@@ -76,7 +77,7 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
     settings.update({"behaviour": "autonomous", "max_steps": min(MAX_STEPS, settings.max_steps)})
 
     def tell(notice: Notice) -> None:
-        print(notice.text, file=between.printed)
+        between.printed.write(f"{notice.text}\n")
 
     async def work(host: Host) -> Turn:
         equipment = await chat.running.toolbox.equip(settings, tell, None)
