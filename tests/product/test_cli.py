@@ -33,6 +33,7 @@ def test_the_doctor_passes_a_sound_installation(cli, model):
     done = cli("doctor")
     assert done.returncode == 0, done.stdout
     assert done.stdout.count("ok  ") == 7 and model.count == 1 and not model.refused
+    assert model.requests[0].tools and "takes a tool" in done.stdout
 
 
 def test_the_doctor_says_how_to_mend_each_part(cli, tmp_path):

@@ -30,6 +30,15 @@ def test_a_plot_and_a_question_follow_the_user_from_service_to_service(start, mo
     assert (model.requests[-1].body["temperature"], model.requests[-1].body["seed"]) == (0.2, 5)
 
 
+def test_a_recording_is_served_only_for_its_own_seed(start, model):
+    nb = start()
+    for seed, requests in ((1, 1), (1, 1), (2, 2)):
+        nb.restart(ANTIGRAVITY_SEED=str(seed))
+        nb.run("from antigravity_kernel import agent\nagent.ask('Pick one')", cell="pick")
+        assert model.count == requests
+    assert model.requests[-1].body["generationConfig"]["seed"] == 2
+
+
 def test_headers_go_to_their_own_service_and_no_secret_goes_anywhere_else(start, model):
     keys = {"GROQ_API_KEY": "groq-Hs72kd9Qp1", "AZURE_OPENAI_API_KEY": "azure-Tk20vb8Wm4"}
     headers = json.dumps({"X-Gateway": f"Bearer {TOKEN}"})

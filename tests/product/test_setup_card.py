@@ -48,3 +48,25 @@ def test_a_key_and_a_download_from_the_card(tmp_path, model):
             assert "Hello there." in text
             assert not any(word in text for word in (model.key, "a-wrong-key", "widget-view"))
             assert model.key not in (tmp_path / "data/antigravity/setup.json").read_text()
+
+
+def test_the_folders_key_is_allowed_by_a_click_and_a_service_has_its_own_tab(tmp_path, model):
+    env = model.env("anthropic")
+    key = env.pop("ANTHROPIC_API_KEY")
+    with chromium() as browser, Server("lab", tmp_path, env) as server:
+        from playwright.sync_api import expect
+
+        (server.folder / ".env").write_text(f"ANTHROPIC_API_KEY={key}\nANTHROPIC_BASE_URL=x\n")
+        cells = ["Say hello to me please", "%agent setup"]
+        notebook = Notebook(browser, server, "folder", cells, "antigravity")
+        model.script("Hello there.")
+        notebook.run_all()
+        expect(notebook.output(0)).to_contain_text(f"It is sent only to {model.url}")
+        notebook.button("Allow").click()
+        expect(notebook.output(0)).to_contain_text("Hello there.")
+        notebook.page.get_by_placeholder("Paste your API key").fill("a-wrong-key-123456")
+        notebook.button("Continue").click()
+        expect(notebook.output(1)).to_contain_text("invalid x-api-key). Check the key.")
+        notebook.button("Cancel").click()
+        notebook.wait_until("idle")
+        assert key not in json.dumps(notebook.save())

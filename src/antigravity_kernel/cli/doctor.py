@@ -16,7 +16,7 @@ from jupyter_core.paths import jupyter_config_path, jupyter_path
 from ..configuration import load_settings, store_folder
 from ..core.agent import Agent
 from ..core.runtime import Runtime
-from ..errors import AgentError, HarnessError, SetupError
+from ..errors import AgentError, HarnessError, SetupError, UsageError
 from ..harness.binary import INSTALL, PATH_VARIABLE, find_binary
 from ..harness.gate_proof import prove_gate
 from ..jupyter.compatibility import faults_of_a_new_kernel
@@ -52,12 +52,14 @@ async def _examine() -> bool:
         return f"the model is {settings.model} (from: {settings.origin('model')})"
 
     async def key() -> str:
+        with suppress(UsageError):  # a key in `.env` counts if a notebook was allowed to use it
+            runtime.services.look_for_key(Path.cwd(), settings)
         provider = runtime.services.provider(settings.model, settings)
         return "none is needed" if is_local(settings.model) else f"set up for {provider.address}"
 
     async def model() -> str:
-        await check_answer(runtime.services.provider(settings.model, settings))
-        return f"{settings.model} answers"
+        outcome = await check_answer(runtime.services.provider(settings.model, settings))
+        return f"{settings.model} {outcome}"
 
     try:
         readable = await check("settings", read_settings)

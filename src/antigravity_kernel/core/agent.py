@@ -17,7 +17,6 @@ from .hooks import Hooks
 from .permissions.policy import Policy
 from .permissions.replay_grants import ReplayGrants
 from .runtime import Runtime
-from .tools import Equipment as Brief  # noqa: F401
 from .workspace import Workspace
 
 
@@ -50,6 +49,7 @@ class Agent:
     def learn_secrets(self) -> None:
         for mapping in (os.environ, self.settings.command_env, self.namespace):
             self.secrets.learn(mapping)
+        self.runtime.services.hide_headers(self.settings)
 
 
 def command_environment(settings: Settings) -> dict[str, str]:

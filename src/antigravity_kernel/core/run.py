@@ -181,6 +181,9 @@ class TurnRun:
             self.replies.dialogue.contents[0]["parts"][1 if prompt.context else 0 :],
             (settings.model, settings.thinking, settings.max_output_tokens),
         ]
+        # Only when set, so that recordings from before these settings keep their keys.
+        if settings.temperature is not None or settings.seed is not None:
+            same.append((settings.temperature, settings.seed))
         above = self._parent.recording.key if self._parent else self._spec.follows
         return digest(above, self._tape.portable(same), prompt.occurrence)
 

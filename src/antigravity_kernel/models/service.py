@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from ..errors import AgentError
+from ..errors import AgentError, SetupError
 from ..settings import SETTINGS, Settings
 from ..values.secrets.redaction import Secrets
 from . import folder_key
@@ -45,8 +45,7 @@ class Services:
         self._providers: dict[object, Provider] = {}
 
     def provider(self, model: str, settings: Settings) -> Provider:
-        for name, value in settings.headers.items():
-            self._secrets.add(name, value.removeprefix("Bearer ").removeprefix("Basic "))
+        self.hide_headers(settings)
         if is_local(model):
             return self._local(model, settings)
         environment = _environment(model, settings)
@@ -64,7 +63,11 @@ class Services:
 
     def warm_up(self, settings: Settings) -> None:
         """Import what the model's first request would. Nothing is sent."""
-        if load := getattr(self.provider(settings.model, settings), "load", None):
+        try:
+            provider = self.provider(settings.model, settings)
+        except SetupError:  # the key may yet come from the card
+            provider = self.with_key(settings, "any")
+        if load := getattr(provider, "load", None):
             load()
 
     def lacks(self, settings: Settings) -> bool:
@@ -124,6 +127,10 @@ class Services:
         for kept in (self.keys, self._folder_keys, self._answers):
             kept.clear()
         folder_key.forget_answers(self._store)
+
+    def hide_headers(self, settings: Settings) -> None:
+        for name, value in settings.headers.items():
+            self._secrets.add(name, value.removeprefix("Bearer ").removeprefix("Basic "))
 
     def withheld_headers(self, provider: Provider, settings: Settings) -> str:
         """Says once that the user's headers are not sent to this service."""

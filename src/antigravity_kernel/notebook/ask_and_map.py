@@ -27,7 +27,7 @@ from ..values.rows import Rows
 from .cell_log import CellLog
 from .chat import attached, place_of
 from .running_agent import RunningAgent
-from .setup.choosing import _ensure_model as ensure_model
+from .setup.choosing import ensure_model
 from .stream import attending
 
 _MAX_COUNTED = 100_000

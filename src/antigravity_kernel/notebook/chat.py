@@ -27,7 +27,7 @@ from .cell_log import CellLog
 from .context import ContextTracker
 from .resume import source_digest
 from .running_agent import RunningAgent
-from .setup.choosing import _ensure_model as ensure_model
+from .setup.choosing import ensure_model
 from .stream import Stream, attending
 from .timeline import Placement, Timeline
 from .tools.bindings import Bindings

@@ -11,10 +11,9 @@ from urllib.parse import urlsplit
 
 from ...errors import AccessError, ModelError, SetupError, TransientError, UsageError
 from ...remedies import ChangeSetting, CheckAddress, CheckKey, Remedy
-from ...system.proxies import is_loopback as is_loopback
-from ...system.proxies import proxy_for
+from ...system.proxies import is_loopback, proxy_for
 from ..wire import Json
-from .connections import Http as Http
+from .connections import Http
 from .failures import Failure, Server, excerpt
 from .sse import EventParser
 

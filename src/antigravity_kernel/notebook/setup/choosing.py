@@ -1,14 +1,10 @@
 """Getting a model when a prompt needs one: the user's choice, its check, and any download."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
-from ...core.agent import Brief
-from ...core.history.journal import START, Entry
-from ...core.prompt import Prompt
-from ...core.stateless import would_replay
 from ...display import Progress
 from ...errors import AgentError, SetupError, UsageError
 from ...jupyter.frontend import front_end
@@ -28,29 +24,30 @@ from .dialog import Dialog
 _MOST_LISTED = 12
 
 
-def ensure_model_for_chat(
-    running: RunningAgent, shell: Any, path: Sequence[Entry], prompt: Callable[[], Prompt]
+def ensure_model(
+    running: RunningAgent, shell: Any, settings: Settings, replays: Callable[[], bool]
 ) -> None:
-    """Before the turn that follows `path`, ask for what the model lacks."""
-    agent, follows = running.agent, path[-1].chain if path else START
+    """Before a turn, ask for what the model lacks, unless the turn `replays` and needs none.
 
-    def replays() -> bool:
-        agent.skills.scan()  # they are part of the instructions
-        brief = agent.brief(agent.settings)
-        return running.background.wait(would_replay(agent, brief, prompt(), follows))
-
-    _ensure_model(running, shell, agent.settings, replays)
-
-
-def ensure_model_for(
-    running: RunningAgent, shell: Any, brief: Brief, prompts: Iterable[Prompt]
-) -> None:
-    """The same before questions outside the conversation."""
-
-    def replays() -> bool:
-        return all(running.background.wait(would_replay(running.agent, brief, p)) for p in prompts)
-
-    _ensure_model(running, shell, brief.settings, replays)
+    If nobody can answer or the user declines, the turn's own error names what is missing.
+    """
+    if settings.replay == "only":
+        return
+    services, found = running.runtime.services, _key_to_offer(running, shell, settings)
+    if shell is None or not (found or services.lacks(settings)):
+        return
+    if not front_end(shell).keyboard or replays():
+        return
+    if found:
+        with _setup(running, shell) as setup:
+            setup.offer(found)
+        if not services.lacks(settings):
+            return
+    if is_local(settings.model):
+        with _setup(running, shell) as setup:
+            setup.agree_to_download(settings.model)
+    elif settings.model == running.agent.settings.model:  # not one that was named for one call
+        choose_model(running, shell)
 
 
 def choose_model(running: RunningAgent, shell: Any) -> None:
@@ -70,34 +67,14 @@ def forget(running: RunningAgent) -> None:
             settings.update({name: SETTINGS[name].default}, "default")
 
 
-def _ensure_model(
-    running: RunningAgent, shell: Any, settings: Settings, replays: Callable[[], bool]
-) -> None:
-    """If nobody can answer or the user declines, the turn's own error names what is missing."""
-    if settings.replay == "only":
-        return
+def _key_to_offer(running: RunningAgent, shell: Any, settings: Settings) -> FolderKey | None:
     services = running.runtime.services
     try:
-        found = services.look_for_key(running.agent.workspace.root, settings)
-    except UsageError as error:
-        found = None
+        return services.look_for_key(running.agent.workspace.root, settings)
+    except UsageError as error:  # the file cannot be read, which matters only if a key is missing
         if shell is not None and services.lacks(settings):
-            with closing(Dialog(shell)) as dialog:
-                dialog.close(f"No key was looked for in the folder's file. {error}")
-    if shell is None or not (found or services.lacks(settings)):
-        return
-    if not front_end(shell).keyboard or replays():
-        return
-    if found:
-        with _setup(running, shell) as setup:
-            setup.offer(found)
-    if not services.lacks(settings):
-        return
-    if is_local(settings.model):
-        with _setup(running, shell) as setup:
-            setup.agree_to_download(settings.model)
-    elif settings.model == running.agent.settings.model:  # not one that was named for one call
-        choose_model(running, shell)
+            Dialog(shell).close(f"No key was looked for in the folder. {error}")
+        return None
 
 
 @contextmanager

@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from aiohttp import web
 
 from ...errors import AccessError, UsageError
-from ...models.providers.http import Http, is_loopback
+from ...models.providers.connections import Http
+from ...system.proxies import proxy_for
 
 MAX_PAGE_BYTES = 20 * 2**20
 _MAX_REDIRECTS = 10
@@ -32,7 +32,7 @@ async def fetch(url: str) -> FetchedPage:
             async with http.session().get(
                 url,
                 allow_redirects=False,
-                proxy=_proxy(url),
+                proxy=proxy_for(url),
                 ssl=http.tls() if url.lower().startswith("https") else True,
                 timeout=aiohttp.ClientTimeout(_SECONDS),
             ) as response:
@@ -76,10 +76,3 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
         if len(body) > MAX_PAGE_BYTES:
             raise UsageError(f"The page is over the limit of {MAX_PAGE_BYTES >> 20} MB. Use code.")
     return bytes(body)
-
-
-def _proxy(url: str) -> str | None:
-    parts = urlsplit(url)
-    direct = is_loopback(parts.hostname or "") or proxy_bypass(parts.netloc)
-    proxy = None if direct else getproxies().get(parts.scheme)
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
