@@ -86,6 +86,18 @@ def test_a_model_starts_on_demand_streams_and_knows_its_window(use):
     use(scenario)
 
 
+def test_a_stop_sequence_ends_the_reply_and_spares_the_engine_the_rest(use):
+    async def scenario(model):
+        story = "Write a long story about a fox."
+        whole = await ask(model, story, max_output_tokens=60, temperature=0)
+        cut = await ask(model, story, max_output_tokens=60, temperature=0, stop=(" fox",))
+        assert (cut.text, cut.finish) == (whole.text.partition(" fox")[0], "STOP")
+        assert 0 < cut.usage.output < whole.usage.output
+        assert "Paris" in (await ask(model, CAPITAL)).text
+
+    use(scenario)
+
+
 def test_requests_at_once_share_one_server(use):
     async def scenario(model):
         first, second, _ = await asyncio.gather(

@@ -412,7 +412,7 @@ def test_a_cut_context_is_named(client):
 
 
 def play(client, name, wire, seed):
-    if not CASSETTES.is_dir():
+    if not (CASSETTES.is_dir() or os.environ.get("ANTIGRAVITY_CASSETTES")):
         pytest.skip("The recordings are not part of the repository. Set ANTIGRAVITY_CASSETTES.")
     data = (CASSETTES / name).read_bytes()
     cuts = sorted(random.Random(seed).sample(range(1, len(data)), 40))

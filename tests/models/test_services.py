@@ -209,3 +209,10 @@ def test_other_servers_tell_the_window_in_force(client, entry, facts):
         client.use("chat", "openai:qwen3-4b", OPENAI_BASE_URL=f"{url}/v1")
         found = client.run(client.provider.facts())
     assert (found.window, found.parameters, found.self_hosted) == facts
+
+
+def test_a_server_that_is_still_loading_is_asked_again(client):
+    answers = [(503, {"error": "Loading model"}), (200, {"data": [{"id": "m", "n_ctx": 512}]})]
+    with json_server(lambda path: answers.pop(0)) as (url, _):
+        provider = client.use("chat", "openai:m", OPENAI_BASE_URL=url).provider
+        assert [client.run(provider.facts()).window for _ in range(3)] == [None, 512, 512]

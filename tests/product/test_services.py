@@ -30,6 +30,16 @@ def test_a_plot_and_a_question_follow_the_user_from_service_to_service(start, mo
     assert (model.requests[-1].body["temperature"], model.requests[-1].body["seed"]) == (0.2, 5)
 
 
+def test_a_search_on_a_free_key_is_tried_once_and_the_turn_goes_on(start, model):
+    nb = start(ANTIGRAVITY_ALLOW="search_web")
+    model.script(
+        Call("search_web", query="penguins"), Status.search_on_a_free_key(), "From memory."
+    )
+    text = nb.run("Look up penguins for me").text
+    assert "From memory." in text and "rate" not in text and model.count == 3
+    assert "free Gemini key does not include" in str(model.requests[-1].results)
+
+
 def test_a_recording_is_served_only_for_its_own_seed(start, model):
     nb = start()
     for seed, requests in ((1, 1), (1, 1), (2, 2)):

@@ -187,7 +187,7 @@ def _read(path: Path) -> list[tuple[Recording, bool]]:
     except OSError as error:
         raise StoreError(f"Cannot read {path}: {error.strerror}. Check the name.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise StoreError(f"{path} is not a file that `%agent save` wrote. Name another.") from None
+        raise StoreError(f"{path} is not a file of saved recordings. Name another.") from None
 
 
 def _checked(entry: Json) -> Recording:

@@ -24,6 +24,7 @@ class ConversationReuse:
         self._conversation: Any = None
         self._holds: object = None  # the options and messages, after a reply that ended well
         self._kept_tokens = 0
+        self.stop: list[str] = []  # the present request's stop sequences, which the handler ignores
 
     def create_conversation(
         self, messages: list[Json], **options: Any
@@ -45,18 +46,24 @@ class ConversationReuse:
                 messages=self._messages, **self._options
             )
         self._kept_tokens = self._conversation.token_count
-        text, calls = "", []
+        text, calls, stopped = "", [], False
         for chunk in self._conversation.send_message_async(
             prompt, max_output_tokens=max_output_tokens, **rest
         ):
+            if stopped:
+                continue  # what the engine wrote before it heard
             if call := unclosed_call(str(chunk)):
                 calls.append({"function": call})
             else:
                 text += str(chunk)
             calls += [each.to_json() for each in chunk.tool_calls or ()]
             yield chunk
+            # The client cuts the text. Here the engine is only spared the rest.
+            if stopped := any(each in text for each in self.stop):
+                self._conversation.cancel_process()
         written = self.get_benchmark_info().last_decode_token_count
-        if written < (max_output_tokens or self._window):  # a cut reply lacks its end mark
+        # A cut reply lacks its end mark.
+        if not stopped and written < (max_output_tokens or self._window):
             reply = {"role": "assistant", "content": text, "tool_calls": calls}
             self._holds = (self._options, [*history, _gist(prompt), _gist(reply)])
 

@@ -53,6 +53,11 @@ class _Handler(OpenAIHandler):
             return False
         return True
 
+    def parse_request_body(self) -> Any:
+        body = super().parse_request_body()
+        self.server.engine.stop = (body or {}).get("stop") or []
+        return body
+
     def get_engine(self, *_: Any, **__: Any) -> ConversationReuse:
         return self.server.engine
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ....errors import ModelError, SetupError
+from ....errors import ModelError, SetupError, TransientError
 from ....remedies import ChangeSetting
 from ...wire import Json, ModelFacts, OnText, Options, Reply
 from ..catalogue import Catalogue
@@ -22,6 +22,7 @@ from .transport import Attempt
 if TYPE_CHECKING:
     from .adapters import Adapter
 
+MAX_LOOKUPS = 5
 READABLE = (
     *("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"),
     *("audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3"),
@@ -36,6 +37,7 @@ class DirectModel:
         self.address, self.hosted = route.service.address, route.service.hosted
         self._catalogue = Catalogue(route.service, route.headers, route.model, route.listing)
         self._facts = ModelFacts(provisional=True)
+        self._failed_lookups = 0
         self._media = Media(route.name, lambda kind: kind in READABLE or is_text(kind))
         self._adapters: dict[bool, Adapter] = {}
         # By thinking level, since what one level is refused another may not be.
@@ -91,9 +93,11 @@ class DirectModel:
         if self._facts.provisional:
             try:
                 self._facts = await self._catalogue.facts()
-            except ModelError:
-                # A server that is not there yet may start. One that has no list will not get one.
-                self._facts = ModelFacts(provisional=not self._route.service.reached)
+            except ModelError as error:
+                # A server that is absent or still loading may yet tell. Another never will.
+                self._failed_lookups += 1
+                loading = isinstance(error, TransientError) and self._failed_lookups < MAX_LOOKUPS
+                self._facts = ModelFacts(provisional=loading or not self._route.service.reached)
         # Whoever runs a server chooses its window, so the model's own counts only on a known one.
         usual = adapter.model.profile.get("context_window") if adapter.known_service else None
         refused = any(Quirk.NO_SCHEMA in each for each in self._quirks.values())
