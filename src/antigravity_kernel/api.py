@@ -243,12 +243,13 @@ class NotebookAgent:
     @property
     def history(self) -> "list[Turn]":
         """The turns that the conversation keeps, oldest first."""
-        return [entry.turn for entry in notebook_session.chat.timeline.journal.path()]
+        return [_restored(entry.turn) for entry in notebook_session.chat.timeline.journal.path()]
 
     @property
     def last(self) -> "Turn | None":
         """The latest turn."""
-        return notebook_session.chat.last or next(reversed(self.history), None)
+        last = notebook_session.chat.last
+        return _restored(last) if last else next(reversed(self.history), None)
 
     @property
     def conversation_id(self) -> str:
@@ -264,6 +265,12 @@ class NotebookAgent:
 
     def __repr__(self) -> str:
         return "<Antigravity agent: see %agent help>"
+
+
+def _restored(turn: "Turn") -> "Turn":
+    from .core.restoring import restored_turn
+
+    return restored_turn(turn, notebook_session.running.agent.secrets)
 
 
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":

@@ -174,7 +174,7 @@ def test_text_that_was_never_on_the_page_is_not_sent_unasked(start, model, folde
         [
             Call("describe_variable", name="users"),
             Call("describe_variable", name="pair"),
-            Call("run_python", code="print(users, word.upper(), dsn.split('=')); users"),
+            Call("run_python", code="print(users.values, word.upper(), dsn.split('=')); users"),
             Call("view_file", AbsolutePath="users.csv"),
         ],
         "Seen.",

@@ -78,10 +78,10 @@ def test_a_long_text_file_keeps_whole_lines_from_both_ends(file):
 
 
 def test_other_files_are_described_and_folders_listed(file, tmp_path):
-    assert "binary" in attach(file(b"PAR1\0\0", "a.parquet")).text
+    assert "binary" in attach(file(b"\x80\5\0\0", "a.pickle")).text
     assert "empty" in attach(file(b"", ".hidden")).text
     (tmp_path / "raw").mkdir()
-    assert attach(tmp_path).text == "A folder of 2 items:\na.parquet\nraw/"
+    assert attach(tmp_path).text == "A folder of 2 items:\na.pickle\nraw/"
 
 
 def test_a_figure_that_cannot_be_drawn_says_so():

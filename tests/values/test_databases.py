@@ -51,7 +51,7 @@ def test_many_tables_come_in_pages():
     with closing(sqlite3.connect(":memory:")) as connection:
         for number in range(300):
             connection.execute(f"create table t{number:03} (first text, second text)")
-        assert "Also: " in describe(connection) and "pass start=" in describe(connection)
+        assert "Also: " in describe(connection) and "more tables" in describe(connection)
         assert "t299: first" in describe(connection, 4000, Selection(start=290))
         assert brief(connection).endswith(" more")
 

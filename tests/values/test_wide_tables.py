@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from antigravity_kernel.errors import UsageError
 from antigravity_kernel.values.describe.column_names import names_and_types
-from antigravity_kernel.values.describe.selection import Selection
+from antigravity_kernel.values.describe.selection import Selection, split_selection
 from antigravity_kernel.values.describe.summaries import brief, describe
 
 NAMES = [f"{a}{b}x" for a in ("alpha", "beta", "gamma") for b in range(100)]
@@ -22,13 +22,13 @@ WIDE = {name: [1.5, 2.5] for name in NAMES}
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_pages_give_figures_for_every_column_once(make):
-    frame, described, start = make(WIDE), [], 0
-    while start is not None:
-        text = describe(frame, 4000, Selection(start=start))
+    frame, described, asked = make(WIDE), [], "df[*]"
+    while asked:
+        text = describe(frame, 4000, split_selection(asked)[1])
         assert len(text) <= 4000
         described += re.findall(r"(?m)^  (\w+) \(\w+\): min 1.5", text)
-        following = re.search(r"pass start=(\d+)\.$", text)
-        start = int(following[1]) if following else None
+        following = re.search(r"describe_variable with (\S+)\.$", text)
+        asked = following and following[1]
     assert described == NAMES
 
 
@@ -43,9 +43,17 @@ def test_columns_are_chosen_by_name_or_pattern():
     assert describe(pl.LazyFrame(WIDE), 4000, Selection("beta7x")).endswith(": beta7x (Float64)")
 
 
+@pytest.mark.parametrize(
+    ("text", "only", "start"),
+    [("df", "", 0), ("df[40:]", "", 40), ("df['a b']", "a b", 0), ('df[["a", "b"]][1:]', "a,b", 1)],
+)
+def test_a_selection_follows_the_name(text, only, start):
+    assert split_selection(text) == ("df", Selection(only, start, "df"))
+
+
 def test_dictionaries_lists_and_texts_have_pages_too():
     squares = {f"n{n}": n * n for n in range(5000)}
-    assert describe(squares).endswith(".") and "pass start=" in describe(squares)
+    assert describe(squares).endswith(" more items are left out.")
     assert describe(squares, 4000, Selection(start=4999)).endswith("items\n  'n4999': 24990001")
     assert describe(squares, 4000, Selection("n30")).endswith("items\n  'n30': 900")
     assert describe(list(range(5000)), 4000, Selection(start=4998)).endswith("[4998, 4999]")

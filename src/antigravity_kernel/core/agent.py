@@ -12,7 +12,7 @@ from ..models.service import KEY_VARIABLES
 from ..models.wire import Json, Usage
 from ..remedies import Wording, for_notebooks
 from ..settings import Settings
-from ..values.secrets.redaction import is_secret_name
+from ..values.secret_names import is_secret_name
 from .hooks import Hooks
 from .permissions.policy import Policy
 from .permissions.replay_grants import ReplayGrants

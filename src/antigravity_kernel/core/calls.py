@@ -187,11 +187,13 @@ class Call:
 
     def _end(self, state: CallState, content: Content) -> None:
         agent, limit = self._scope.agent, self._access.equipment.result_limit
+        code = "\n".join(each for each in self.event.arguments.values() if isinstance(each, str))
         if self._is_governed:
             agent.learn_secrets()  # the call may have loaded some
+            agent.secrets.learn_code(code)
         if self.tool:
             limit = self.tool.result_limit(limit)
-        text = shorten(agent.secrets.redact(content.text), limit)
+        text = shorten(agent.secrets.redact(content.text, code), limit)
         if len(text) < len(content.text) > limit:
             self._scope.reporter.warn(
                 f"A long result of {self.name} was cut to {limit:,} characters."

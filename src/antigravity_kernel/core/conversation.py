@@ -21,6 +21,7 @@ from .history.stored_turn import for_keeping
 from .hooks import HookRefusal, HookRunner
 from .host import Host
 from .prompt import Prompt
+from .restoring import restored_turn
 from .run import TurnRun
 from .thread_bridge import settle
 from .tools import Context, Equipment
@@ -161,7 +162,7 @@ class Conversation:
             journal.problem = ""
         if turn.status != "stopped":
             with suppress(asyncio.CancelledError):
-                await run.hooks.notify("post_turn", turn)
+                await run.hooks.notify("post_turn", restored_turn(turn, self.agent.secrets))
         return turn
 
     def _keep(self, spec: TurnSpec, run: TurnRun, turn: Turn) -> None:

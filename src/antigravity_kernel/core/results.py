@@ -5,7 +5,6 @@ from typing import Any
 from ..errors import ResultError, UsageError
 from ..models.wire import Json
 from ..values.content import Content
-from ..values.secrets.redaction import Secrets
 from .prompt import Expected
 from .tools import Action, Tool, ToolAccess
 
@@ -33,7 +32,7 @@ class SetResult(Tool):
         try:
             if "value" not in action.arguments:
                 raise UsageError("The argument value is missing.")
-            self.offer(_restored(action.arguments["value"], access.secrets))
+            self.offer(access.secrets.restore_json(action.arguments["value"]))
         except UsageError as error:
             self.fail(str(error))
             raise
@@ -50,15 +49,3 @@ class SetResult(Tool):
                 f"The model gave no valid result in {len(self._problems)} tries. The last problem: "
                 f"{problem} Reword the prompt or loosen the type."
             )
-
-
-def _restored(value: object, secrets: Secrets) -> object:
-    """The user's code gets the real values that placeholders stood for."""
-    match value:
-        case str():
-            return secrets.restore(value)
-        case list():
-            return [_restored(each, secrets) for each in value]
-        case dict():
-            return {key: _restored(each, secrets) for key, each in value.items()}
-    return value

@@ -19,6 +19,7 @@ from .agent import Agent
 from .events import Event, Notice
 from .host import Forwarding, Host
 from .prompt import Prompt
+from .restoring import restored_turn
 from .run import TurnRun
 from .tools import Context, Equipment
 from .turn import Turn
@@ -90,7 +91,9 @@ class Batch:
                 if turn.status == "stopped":
                     raise asyncio.CancelledError
                 self.tokens += turn.usage.total
-                self.values[number] = value_of(turn, prompt.result is not None)
+                self.values[number] = value_of(
+                    restored_turn(turn, agent.secrets), prompt.result is not None
+                )
                 self.replayed += bool(turn.replayed)
                 self._recordings.append(run.recording.id)
                 self._failures_in_a_row = 0

@@ -118,7 +118,7 @@ class Steps:
         if self._result:
             # Some servers cannot force a call, and small models then answer in text.
             with suppress(UsageError, ValueError):
-                return self._result.offer(json.loads(scope.agent.secrets.restore(text)))
+                return self._result.offer(scope.agent.secrets.restore_json(json.loads(text)))
             self._result.fail(f"It answered in text: {text[:200]!r}.")
             self._dialogue.add("user", [{"text": REMINDER}])
             self._force = SET_RESULT

@@ -153,6 +153,7 @@ class Tool:
     in_harness = False
     gemini_only = False
     restores_secrets = False  # handles placeholders itself; other tools are refused them
+    restores_data = False  # may be given placeholders, but for those of the user's credentials
     parallel = False  # neighbouring calls may run at once
     interactive = False  # needs the user, so subagents and autonomous runs go without
     pattern_kind = "text"  # what `Action.subject` is: "text", "command" or "url"

@@ -24,6 +24,8 @@ class Turn:
     replayed: str = ""  # the recording's date, if every reply came from one
     value: Any = field(default=None, compare=False)  # the typed result, if one was asked for
     exception: AgentError | None = field(default=None, compare=False)  # behind `error`
+    # Set where Python is given the real values, so that showing the turn shows no secret.
+    redacted_answer: str = field(default="", compare=False)
 
     @property
     def text(self) -> str:
@@ -51,7 +53,7 @@ class Turn:
         return self.text
 
     def __repr__(self) -> str:
-        return f"<Turn {self.status}: {self.answer[:60]!r}>"
+        return f"<Turn {self.status}: {(self.redacted_answer or self.answer)[:60]!r}>"
 
 
 class Fold:

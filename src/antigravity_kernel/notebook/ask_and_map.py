@@ -11,6 +11,7 @@ from typing import Any
 from ..core.events import Event, Notice
 from ..core.host import Approval, Decision, Host
 from ..core.prompt import Expected, Prompt, gather
+from ..core.restoring import restored_turn
 from ..core.run import TurnRun
 from ..core.stateless import Batch, stateless_spec, value_of, would_replay
 from ..core.thread_bridge import ThreadBridge
@@ -91,7 +92,8 @@ class Asker:
         return attending(self.running, work, ApprovalsOnlyView(self.shell), text)
 
     def value(self, bridge: ThreadBridge[Turn]) -> Any:
-        return value_of(bridge.result or Turn("", status="stopped"), self.result is not None)
+        turn = bridge.result or Turn("", status="stopped")
+        return value_of(restored_turn(turn, self.running.agent.secrets), self.result is not None)
 
     def many(self, template: str, items: Any) -> Any:
         rows, place = Rows(template, items), place_of(self.page)

@@ -70,7 +70,8 @@ class Chat:
         fresh: bool = False,
         view: View | None = None,
     ) -> Stream:
-        return Stream(self._turn(text, objects, result, whole, go_on, fresh, view), text)
+        turn = self._turn(text, objects, result, whole, go_on, fresh, view)
+        return Stream(turn, text, self.running.agent.secrets)
 
     def assign(self, name: str, value: object) -> None:
         """Bind the last turn's result, in a way that undo takes back."""
@@ -132,6 +133,7 @@ class Chat:
             cell = self.page.current if on_main_thread else None
             self.follow_definitions()
             agent.learn_secrets()
+            self._context.learn_secrets()
             profile = self.running.profile()
             prompt = Prompt(  # one that is refused must not rewind anything
                 text,

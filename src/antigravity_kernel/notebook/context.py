@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
@@ -18,8 +18,6 @@ from ..values.secrets.redaction import Secrets
 from .cell_log import Cell, CellLog
 from .page_text import PageText
 
-BUDGET_CHARS = 7000  # about 2,000 tokens
-LIGHT_BUDGET_CHARS = 900
 _TABLE_CHARS = 2400
 _RESTARTED = (
     "The kernel has restarted since the last turn, so the variables from then are gone "
@@ -53,6 +51,7 @@ class ContextTracker:
         self._shell, self._page, self._secrets = shell, page, secrets
         self._told: dict[str, State] = {}  # by turn, for those of this kernel
         self._cells: WeakKeyDictionary[Cell, _Redacted] = WeakKeyDictionary()
+        self._learnt: WeakSet[Cell] = WeakSet()
 
     def variables(self) -> Iterator[tuple[str, Any]]:
         """The user's own, newest first."""
@@ -62,7 +61,14 @@ class ContextTracker:
             if not isinstance(name, str) or name.startswith("_") or issubclass(kind, ModuleType):
                 continue
             if not (name in hidden and hidden[name] is value) and not _is_ours(kind, value):
-                yield name, self._secrets.screen(name, value)
+                yield name, self._secrets.screen(name, value) if kind is str else value
+
+    def learn_secrets(self) -> None:
+        """From the cells that are new, oldest first, since each may build on those before."""
+        for cell in list(self._page.cells.values()):
+            if cell not in self._learnt:
+                self._learnt.add(cell)
+                self._secrets.learn_code(cell.source)
 
     def snapshot(self, path: Sequence[Entry], mode: str, budget: int) -> Snapshot:
         before: State = {}
@@ -71,9 +77,6 @@ class ContextTracker:
                 before |= self._told[entry.id]
             else:
                 before.clear()
-        for cell in list(self._page.cells.values()):  # oldest first, as secrets are passed on
-            if cell not in self._cells:
-                self._secrets.learn_code(cell.source)
         variables = dict(self.variables()) if mode != "off" else {}
         current = self._page.current
         cells = {

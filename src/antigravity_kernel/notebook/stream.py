@@ -1,16 +1,18 @@
 """Waiting for the agent from a cell: plainly, with `await`, or event by event."""
 
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, TypeVar
 
 from ..core.events import Event
 from ..core.host import Host
+from ..core.restoring import RestoredEvents, restored_turn
 from ..core.thread_bridge import ThreadBridge
 from ..core.turn import Turn
 from ..core.view import View
 from ..errors import UsageError
 from ..system.interrupts import held, interruption
+from ..values.secrets.redaction import Secrets
 from .running_agent import RunningAgent
 
 T = TypeVar("T")
@@ -47,16 +49,19 @@ def attending(
 class Stream:
     """A turn's events as they come, with `for` or `async for`. Afterwards, read `turn`."""
 
-    def __init__(self, turn: AbstractContextManager[ThreadBridge[Turn]], prompt: str) -> None:
+    def __init__(
+        self, turn: AbstractContextManager[ThreadBridge[Turn]], prompt: str, secrets: Secrets
+    ) -> None:
         self._manager: AbstractContextManager[ThreadBridge[Turn]] | None = turn
-        self._prompt = prompt
+        self._prompt, self._secrets = prompt, secrets
         self._bridge: ThreadBridge[Turn] | None = None
 
     @property
     def turn(self) -> Turn:
         if self._bridge is None:
             raise UsageError("The turn has not started. Iterate over the stream first.")
-        return self._bridge.result or Turn(self._prompt, status="stopped")
+        turn = self._bridge.result or Turn(self._prompt, status="stopped")
+        return restored_turn(turn, self._secrets)
 
     def __iter__(self) -> Iterator[Event]:
         # Interrupts are held step by step, since the caller's own code runs in between.
@@ -70,10 +75,13 @@ class Stream:
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         with self._begin() as bridge:
-            events = aiter(bridge)
+            events, restored = aiter(bridge), RestoredEvents(self._secrets)
             try:
                 async for event in events:
-                    yield event
+                    for each in restored.add(event):
+                        yield each
+                for each in restored.finish():
+                    yield each
             finally:
                 await events.aclose()  # type: ignore[attr-defined]
 
@@ -90,7 +98,11 @@ class Stream:
 
     def _events(self) -> Generator[Event, None, None]:
         with self._begin() as bridge:
-            yield from bridge
+            restored = RestoredEvents(self._secrets)
+            with closing(iter(bridge)) as events:
+                for event in events:
+                    yield from restored.add(event)
+            yield from restored.finish()
 
     @contextmanager
     def _begin(self) -> Iterator[ThreadBridge[Turn]]:

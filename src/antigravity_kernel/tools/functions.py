@@ -15,6 +15,7 @@ _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 class FunctionTool(Tool):
     kind = "function"
+    restores_data = True
 
     def __init__(
         self,
@@ -58,7 +59,8 @@ class FunctionTool(Tool):
 
         def work() -> Any:
             supplied: dict[type, object] = {Context: access.context}
-            value = self._signature.bind(action.arguments, access.namespace, supplied)()
+            arguments = access.secrets.restore_json(action.arguments)
+            value = self._signature.bind(arguments, access.namespace, supplied)()
             return finish(value) if inspect.isawaitable(value) else to_content(value, limit)
 
         if self.asks:

@@ -11,6 +11,7 @@ from ..errors import LimitError, UsageError
 from . import media, results
 from .content import Content, Media
 from .describe import kinds, summaries
+from .describe.data_files import describe_file
 from .describe.kinds import Kind
 from .describe.previews import counted, listed, preview
 
@@ -51,7 +52,7 @@ def attach(value: Any, cut_at: int = 0) -> Content:
         case Kind.OBJECT:
             return Content(summaries.describe(value))
     limit = cut_at or MAX_WHOLE_CHARACTERS
-    content, whole = results.render(value, limit, read_iterators=False)
+    content, whole = results.render(value, limit, is_result=False)
     return content if whole or cut_at else Content(summaries.describe(value), content.media)
 
 
@@ -71,6 +72,8 @@ def _path(path: Path) -> Content:
             return Content(_listing(path))
         if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
             raise UsageError(f"{path} is not an ordinary file. Save its data to one first.")
+        if tables := describe_file(path):
+            return Content(tables)
         with path.open("rb") as file:
             return _stream(path.name, file, status.st_size)
     except (OSError, ValueError, RuntimeError) as error:

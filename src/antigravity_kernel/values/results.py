@@ -24,17 +24,17 @@ def to_content(value: Any, limit: int) -> Content:
     """At most `limit` characters. An iterator is read as far as they reach."""
     if type(value) is Content:
         return value
-    content, _ = render(value, limit, read_iterators=True)
+    content, _ = render(value, limit, is_result=True)
     return content
 
 
-def render(value: Any, limit: int, *, read_iterators: bool) -> tuple[Content, bool]:
+def render(value: Any, limit: int, *, is_result: bool) -> tuple[Content, bool]:
     """A value's content, and whether nothing was left out of it.
 
     A result has its iterators read and its tables' long floats rounded. An attachment is data
     that the user handed over, and has neither.
     """
-    writer = _Writer(limit, is_result=read_iterators)
+    writer = _Writer(limit, is_result)
     try:
         text = writer.top(value, limit)
     except Exception as error:  # The tool has run, so its result must not turn into a failure.

@@ -123,7 +123,9 @@ class Gate:
 
     def _checked(self, call: PendingCall, tool: Tool, arguments: Json) -> Json:
         if not tool.restores_secrets:
-            for placeholder in self.secrets.placeholders(as_json(arguments)):
+            for placeholder, value in self.secrets.placeholders(as_json(arguments)).items():
+                if tool.restores_data and value and not self.secrets.is_credential(value):
+                    continue
                 raise UsageError(
                     f"{placeholder} only stands for a secret and cannot be passed on.",
                     "use the variable that holds the secret",

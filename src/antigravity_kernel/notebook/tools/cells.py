@@ -7,6 +7,7 @@ from ...core.tools import Action, Lookup, Tool, ToolAccess, parameters
 from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content
+from ...values.describe.selection import split_selection
 from ...values.describe.summaries import describe, lookup
 from ...values.secrets.redaction import Secrets
 from ..cell_log import Cell, CellLog
@@ -71,8 +72,9 @@ class Cells:
         return found + [(SavedCell(cell.id, "code", cell.source), cell) for cell in ran.values()]
 
     def _describe(self, name: str) -> str:
+        name, selection = split_selection(name)
         value = lookup(self._shell.user_ns, name)
-        return describe(self._secrets.screen(name, value))
+        return describe(self._secrets.screen(name, value), selection=selection)
 
     def _list(self) -> str:
         lines = []
@@ -91,6 +93,7 @@ class Cells:
             raise UsageError(f"There is no cell {number}. The notebook has {len(cells)}.")
         saved, ran = cells[number - 1]
         output = "\n".join(filter(None, [ran.output, ran.error])) if ran else ""
+        output = self._secrets.redact(output, saved.source)
         return saved.source + f"\n\nOutput:\n{output}" * bool(output)
 
 

@@ -10,13 +10,12 @@ from types import ModuleType
 from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
-from ...jupyter.capture import Capture
 from ...jupyter.output_text import steady
 from ...models.tape import digest
 from ...models.wire import Json
 from ...values.content import Content
 from ...values.failures import explain
-from ...values.results import to_content
+from ..table_capture import TableCapture, hear_prints
 from .bindings import Bindings, targets
 
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
@@ -69,8 +68,8 @@ class RunPython(Tool):
             self._bindings = Bindings(self._shell.user_ns, undo)
             access.undo.add_irreversible("what its code changed in place or outside the kernel")
             undo.add(self._bindings.undo)
-        bindings, capture = self._bindings, Capture(self._shell, everything=True)
-        code, limit = action.arguments["code"], access.equipment.result_limit
+        bindings, capture = self._bindings, TableCapture(self._shell, access.equipment.result_limit)
+        code = action.arguments["code"]
         failures: list[BaseException] = []
 
         @contextmanager
@@ -86,7 +85,7 @@ class RunPython(Tool):
         async def awaiting(body: Any, last: Any) -> None:
             with watched():
                 await _awaited(eval(body, *scope))
-                self._show(await _awaited(eval(last, *scope)), capture, limit)
+                self._show(await _awaited(eval(last, *scope)))
 
         def work() -> Any:
             with watched():
@@ -94,7 +93,7 @@ class RunPython(Tool):
                 if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
                     return awaiting(body, last)
                 eval(body, *scope)
-                self._show(eval(last, *scope), capture, limit)
+                self._show(eval(last, *scope))
             return None
 
         scope = (self._shell.user_global_ns, self._shell.user_ns)
@@ -117,6 +116,7 @@ class RunPython(Tool):
         name = f"<run_python {digest(source)[:8]}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         tree = ast.parse(source, name)
+        hear_prints(tree)
         last: ast.expr = ast.Constant(None)
         if tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
             last = tree.body[-1].value
@@ -129,15 +129,11 @@ class RunPython(Tool):
         value = ast.fix_missing_locations(ast.Expression(last))
         return compile(tree, name, "exec", flags), compile(value, name, "eval", flags)
 
-    def _show(self, value: object, capture: Capture, limit: int) -> None:
+    def _show(self, value: object) -> None:
         """Through `display`, which leaves `Out` and the execution count alone."""
         from IPython.display import display
 
-        if type(value).__module__.partition(".")[0] in ("pandas", "polars"):
-            with Capture(self._shell):  # their repr hides columns and rounds figures
-                display(value)
-            capture.write(to_content(value, limit).text)
-        elif value is not None:
+        if value is not None:
             display(value)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.prompt import Prompt
+from ...core.restoring import restored_turn
 from ...core.turn import Turn
 from ...display.render import markup
 from ...display.render.characters import one_line
@@ -141,7 +142,8 @@ class Trigger:
             if prompt := await self._prompt(causes, names, between):
                 self.count, self._working = self.count + 1, True
                 self._draw()
-                firing.turn = self.last = await play(self._chat, prompt, between)
+                firing.turn = await play(self._chat, prompt, between)
+                self.last = restored_turn(firing.turn, self._chat.running.agent.secrets)
                 firing.error = firing.turn.error
                 if self._watch:  # or its own writing would set it off again
                     self._watch.overlook(map(workspace.resolve, written(firing.turn.items)))
@@ -155,7 +157,7 @@ class Trigger:
         self, causes: list[object], names: list[str], between: BetweenCells
     ) -> Prompt | None:
         task, shell, agent = self._task, self._chat.shell, self._chat.running.agent
-        earlier = shorten(self.last.answer, 2000) if self.last else ""
+        earlier = shorten(self.last.redacted_answer or self.last.answer, 2000) if self.last else ""
         context = f"Your last report was:\n{earlier}" * bool(earlier)
         if callable(task):
             takes_causes = bool(inspect.signature(task).parameters)

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from ...core.tools import Action, ToolAccess
@@ -64,6 +64,15 @@ class ViewFile(Reading):
     name = "view_file"
     takes = ("AbsolutePath", "StartLine", "EndLine", "ContentOffset")
     needs = takes[:1]
+
+    async def run(self, action: Action, access: ToolAccess) -> Content:
+        from ...values.describe.data_files import describe_file
+
+        with suppress(OSError):  # The harness words that as it does for any file.
+            path = Path(action.arguments["AbsolutePath"])
+            if tables := await asyncio.to_thread(describe_file, path):
+                return Content(tables)
+        return await super().run(action, access)
 
     def result_limit(self, usual: int) -> int:
         """The harness cuts a file into pages itself, and says how to read on."""

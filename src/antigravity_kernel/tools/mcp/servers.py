@@ -13,7 +13,8 @@ from ...core.workspace import Workspace
 from ...errors import UsageError, unknown
 from ...remedies import UseCommand
 from ...values.content import shorten
-from ...values.secrets.redaction import Secrets, is_secret_name
+from ...values.secret_names import is_secret_name
+from ...values.secrets.redaction import Secrets
 from ..extension import Extension
 from .config import Entry, read_entries
 from .connection import Connection

@@ -29,7 +29,7 @@ def catalogue_text(
 ) -> str:
     lines = [f"{title}, {counted(len(listings), noun)}"]
     chosen = [listings[n] for n in selection.positions([each.name for each in listings], noun)]
-    room = limit - len(lines[0]) - 80
+    room = limit - len(lines[0]) - len(selection.next_page(len(chosen), len(chosen), noun)) - 2
     names_room = min(room // 3, sum(len(each.name) + 2 for each in chosen[1:]))
     for listing in chosen:
         line = "  " + listing.line(max((room - names_room) // min(len(chosen), 2), 200))

@@ -128,6 +128,11 @@ def _brief(value: Any, shown: Shown | None) -> str:
 
 def _describe(value: Any, limit: int, selection: Selection) -> str:
     name = kinds.type_name(value)
+    if selection.only and not (has_columns(value) or kinds.kind_of(value) is Kind.MAPPING):
+        raise UsageError(
+            f"A {name} has no columns, tables or keys to choose from.",
+            "give its name alone, or run the expression as code",
+        )
     match kind := kinds.kind_of(value):
         case Kind.PANDAS | Kind.POLARS | Kind.ARROW:
             return table_texts.profile(table_of(value), limit, selection)
@@ -206,7 +211,10 @@ def _mapping(value: Any, limit: int, selection: Selection) -> str:
         selection.check(total, "item")
         pairs = members(value, selection.start + limit // 6)[selection.start :]
         left = total - selection.start
-    lines, room = [f"{kinds.type_name(value)}, {counted(total, 'item')}"], limit - 160
+    lines, room = (
+        [f"{kinds.type_name(value)}, {counted(total, 'item')}"],
+        limit - 250 - len(selection.only),
+    )
     for key, item in pairs:
         line = f"  {preview(key, 80)}: {_member(item, max((limit - 300) // left, 120))}"
         if (room := room - len(line) - 1) < 0 and len(lines) > 1:

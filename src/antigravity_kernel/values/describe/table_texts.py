@@ -32,7 +32,8 @@ def profile(table: Table, limit: int, selection: Selection = EVERYTHING) -> str:
     """Figures for as many of the chosen columns as fit, and the names of the others."""
     chosen = selection.positions(table.names(), "column")
     lines = [*filter(None, [table.title(), _index_line(table)]), "Columns:"]
-    room = limit - sum(len(each) + 1 for each in lines) - 80
+    note = len(selection.next_page(table.width, table.width, "column")) + 2
+    room = limit - sum(len(each) + 1 for each in lines) - note
     # Names and types matter more than figures. A later page follows one that gave them all.
     names_room = 0
     if len(chosen) > 10:
@@ -51,7 +52,7 @@ def profile(table: Table, limit: int, selection: Selection = EVERYTHING) -> str:
         lines += [selection.next_page(described, len(rest), "column")]
     elif table.rows:
         wanted = 10 if table.rows <= 10 else 5
-        lines.append(rows_text(table, room + 79, wanted, 60, positions=chosen))
+        lines.append(rows_text(table, room + note - 1, wanted, 60, positions=chosen))
     return "\n".join(lines).rstrip()
 
 

@@ -39,6 +39,9 @@ class Knowledge:
     def __contains__(self, value: str) -> bool:
         return value in self._scanned or value in self._whole.labels
 
+    def is_holder(self, name: str) -> bool:
+        return name in self._held_by
+
     def add(self, name: str, value: str, *holders: str) -> None:
         if is_ordinary(value):
             self.add_ordinary(name, value, *holders)

@@ -25,8 +25,6 @@ from .knowledge import Knowledge
 from .placeholders import PLACEHOLDER, Placeholders
 from .variables import Held
 
-__all__ = ["Secrets", "is_secret_name"]
-
 # A file full of passwords must not fill the room for values that are scanned for.
 MAX_LEARNT_FROM_TEXT = 100
 MAX_CONNECTION_CHARACTERS = 2_000
@@ -126,12 +124,14 @@ class Secrets:
         """A variable's value, or its placeholder if it is a secret, however short or ordinary."""
         name = name.rpartition(".")[2]
         if type(value) is not str:
-            return value
+            return self._screen_inside(name, value, 2) if self._known.is_holder(name) else value
         if any(value is answer for answer in typed.answers):
             with self._lock:
                 self._learn_typed()
                 return self._placeholders.of(_TYPED, value)
-        return self._redact_entry(name, value)[1] if is_secret_name(name) else value
+        if is_secret_name(name):
+            return self._redact_entry(name, value)[1]
+        return self.redact(value, name) if self._known.is_holder(name) else value
 
     def holds_typed(self, name: str, value: Any) -> bool:
         """Whether a variable has in it what the user typed at a password prompt."""
@@ -162,6 +162,19 @@ class Secrets:
         """`restore` for every string of a JSON value, its keys too."""
         return self._placeholders.restore_json(value)
 
+    def _screen_inside(self, name: str, value: Any, depth: int) -> Any:
+        if type(value) is str:
+            return self.redact(value, name)
+        if (
+            not depth
+            or type(value) not in (list, tuple, dict)
+            or len(value) > variables.MAX_ENTRIES
+        ):
+            return value
+        if type(value) is dict:
+            return {key: self._screen_inside(name, item, depth - 1) for key, item in value.items()}
+        return type(value)(self._screen_inside(name, item, depth - 1) for item in value)
+
     def _is_worth_learning(self, variable: str, held: Held) -> bool:
         may_be_secret = held.claim is not None or _may_be_connection_string(held.value)
         return may_be_secret and (variable, held.name, held.value) not in self._seen
@@ -175,7 +188,7 @@ class Secrets:
                 self._remember(label, unquote(held.value[start:end]))
 
     def _learn_table(self, variable: str, table: Any) -> None:
-        for column, cell, is_also_data in self._columns.unread(table):
+        for column, cell, is_also_data in self._columns.unread(variable, table):
             if is_also_data:
                 self._known.add_ordinary(column, cell, column)
             elif is_ordinary(cell):

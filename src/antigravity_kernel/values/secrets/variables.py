@@ -98,14 +98,14 @@ class SecretColumns:
     def __init__(self) -> None:
         self._read: set[tuple[object, ...]] = set()
 
-    def unread(self, value: Any) -> list[tuple[str, str, bool]]:
+    def unread(self, variable: str, value: Any) -> list[tuple[str, str, bool]]:
         """Each cell's column and text, and whether another column has the same text."""
         try:
-            return list(self._unread(table_of(value)))
+            return list(self._unread(variable, table_of(value)))
         except Exception:  # A half-built table can fail anywhere in its library.
             return []
 
-    def _unread(self, table: Table) -> Iterator[tuple[str, str, bool]]:
+    def _unread(self, variable: str, table: Table) -> Iterator[tuple[str, str, bool]]:
         labels = table.labels()
         claims = {
             position: claim
@@ -115,7 +115,7 @@ class SecretColumns:
         for position, claim in claims.items():
             column = table.column(position)
             sample = _texts(table, table.sample(column, 64), 64)
-            state = (labels[position], table.rows, *sample)
+            state = (variable, labels[position], table.rows, *sample)
             if state in self._read or not any(is_secret_cell(claim, cell) for cell in sample):
                 continue
             self._read.add(state)
