@@ -32,7 +32,7 @@ def restore() -> None:
 
 @command("undo")
 def undo() -> None:
-    """Take back the last turn, the files that it wrote and the names that it bound."""
+    """Take back the last turn, the files that it wrote and its changes to variables."""
     show_note("\n".join(notebook_session.chat.timeline.undo()))
 
 

@@ -12,7 +12,7 @@ from ..models.pipeline import Dialogue
 from ..models.tape import Tape
 from ..models.wire import Json, Reply
 from ..values.content import Content, Media
-from ..values.failures import explain
+from ..values.failures import explain, let_go
 from .agent import Agent
 from .events import Sources
 from .hooks import HookRunner
@@ -83,7 +83,7 @@ class CallAccess:
         except UsageError:
             raise
         except Exception as error:
-            raise ToolFailure(Content(explain(error)), error) from None
+            raise ToolFailure(Content(explain(error)), let_go(error)) from None
 
     async def ask_user(self, questions: list[Question]) -> Answers | None:
         scope = self._scope

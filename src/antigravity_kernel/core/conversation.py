@@ -27,7 +27,7 @@ from .thread_bridge import settle
 from .tools import Context, Equipment
 from .turn import Turn
 from .turn_spec import TurnSpec
-from .undo import UndoLog
+from .undo import UndoLog, Watch
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ class Conversation:
         self.agent = agent
         self.session = HarnessSession(agent.runtime.relay)
         self.last_undo = UndoLog()
+        self.watch_variables: Watch | None = None
         self._toolbox = toolbox
         self._reserved = threading.Lock()
         self._in_turn = False
@@ -152,6 +153,7 @@ class Conversation:
         prompt = await _screened(prompt, hooks)
         spec = replace(self.spec(equipment, prompt, fresh), notices=tuple(notices))
         run = TurnRun(agent, spec, host)
+        run.undo.watch = self.watch_variables
         self.last_undo = run.undo
         turn = await run.play(self.session)
         if not fresh and (turn.status != "failed" or turn.text or turn.tool_calls):

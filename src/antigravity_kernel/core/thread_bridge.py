@@ -263,7 +263,8 @@ class ThreadBridge(Generic[T]):
                 return
             with self._view.running():
                 if inspect.isawaitable(value := job.function()):
-                    task, loop = asyncio.ensure_future(value), asyncio.get_running_loop()
+                    loop = asyncio.get_running_loop()
+                    task = loop.create_task(_awaited(value))
                     job.answer.add_done_callback(
                         lambda _: task.done() or loop.call_soon_threadsafe(task.cancel)
                     )

@@ -30,9 +30,9 @@ from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
 from .stream import Stream, attending
 from .timeline import Placement, Timeline
-from .tools.bindings import Bindings
 from .tools.cells import Cells
 from .tools.run_python import RunPython
+from .undo.following import follow_variables
 
 INSTRUCTIONS = """\
 You are in the user's Jupyter notebook, and their data is in the kernel's variables. A <notebook> \
@@ -55,6 +55,7 @@ class Chat:
         self._context = ContextTracker(shell, page, running.agent.secrets)
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
+        running.conversation.watch_variables = follow_variables(shell, page).watching
         running.toolbox.place_instructions = INSTRUCTIONS
         running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
         page.on_start += [running.asked.clear, self.follow_definitions]
@@ -75,10 +76,8 @@ class Chat:
 
     def assign(self, name: str, value: object) -> None:
         """Bind the last turn's result, in a way that undo takes back."""
-        bindings = Bindings(self.shell.user_ns, self.running.conversation.last_undo)
-        with bindings.noting():
+        with self.running.conversation.last_undo.watching([name]):
             self.shell.user_ns[name] = value
-        bindings.turn.add(bindings.undo)
 
     def follow_definitions(self) -> None:
         """A tool follows its name: define it anew and it changes, delete it and it goes."""

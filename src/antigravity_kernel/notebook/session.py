@@ -39,10 +39,11 @@ class NotebookSession:
             if self.shell is not None:
                 return False
             own_imports.guard(shell.starting_dir)
-            from ..jupyter import password_prompts
+            from ..jupyter import exits, password_prompts
             from ..values.secrets import typed
             from .cell_log import CellLog
 
+            exits.guard(shell)
             password_prompts.listen(shell, typed.answers.append)
             self.shell, self.page = shell, CellLog(shell)
             return True

@@ -10,6 +10,7 @@ from ..errors import UsageError
 from ..models.wire import Json
 from ..values.content import Content
 
+_WORD = re.compile(r"\w+")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
@@ -53,14 +54,18 @@ class FunctionTool(Tool):
         from ..values.results import to_content
 
         limit = access.equipment.result_limit
+        # An argument may name a variable.
+        names = [word for word in _WORD.findall(str(action.arguments)) if word in access.namespace]
 
         async def finish(pending: Any) -> Content:
-            return to_content(await pending, limit)
+            with access.undo.watching(names, [self.function]):
+                return to_content(await pending, limit)
 
         def work() -> Any:
             supplied: dict[type, object] = {Context: access.context}
             arguments = access.secrets.restore_json(action.arguments)
-            value = self._signature.bind(arguments, access.namespace, supplied)()
+            with access.undo.watching(names, [self.function]):
+                value = self._signature.bind(arguments, access.namespace, supplied)()
             return finish(value) if inspect.isawaitable(value) else to_content(value, limit)
 
         if self.asks:

@@ -20,3 +20,17 @@ def explain(error: BaseException) -> str:
     if lines:
         message = f"Traceback:\n{lines}{message}"
     return shorten(message.strip("\n"), 20_000)
+
+
+def let_go(error: BaseException) -> BaseException:
+    """Free the objects that an error's finished frames hold. Its traceback still reads the same."""
+    seen, pending = set(), [error]
+    while pending:
+        if id(each := pending.pop()) not in seen:
+            seen.add(id(each))
+            if each.__traceback__:  # the first frame caught it, and may be a generator that goes on
+                traceback.clear_frames(each.__traceback__.tb_next)
+            if isinstance(each, AttributeError):
+                each.obj = None
+            pending += [cause for cause in (each.__cause__, each.__context__) if cause is not None]
+    return error

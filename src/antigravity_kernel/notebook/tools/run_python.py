@@ -5,19 +5,20 @@ import inspect
 import linecache
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from types import ModuleType
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
+from ...jupyter.exits import AGENT_CODE
 from ...jupyter.output_text import steady
 from ...models.tape import digest
 from ...models.wire import Json
 from ...values.content import Content
-from ...values.failures import explain
+from ...values.failures import explain, let_go
 from ..table_capture import TableCapture, hear_prints
-from .bindings import Bindings, targets
+from .code_effects import CodeEffects
 
+_WORD = re.compile(r"[^\W\d]\w*")
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
@@ -32,20 +33,9 @@ class RunPython(Tool):
     def __init__(self, shell: Any) -> None:
         self.schema = parameters("code", code=("string", "The code, as for a notebook cell."))
         self._shell = shell
-        self._bindings: Bindings | None = None
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
         code = arguments["code"]
-        try:
-            bound, changed = targets(ast.parse(self._as_python(code)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            bound, changed = set(), set()  # running it reports the error
-        # Importing a module again is not worth a warning.
-        namespace = dict(self._shell.user_ns)
-        existing = {
-            n for n in bound | changed if n in namespace and type(namespace[n]) is not ModuleType
-        }
-        lists = {"Overwrites": bound & existing, "Changes in place": (changed - bound) & existing}
         return Action(
             arguments,
             subject=code,
@@ -53,28 +43,22 @@ class RunPython(Tool):
             language="python",
             asks=True,
             title="Run this code?",
-            notes=tuple(
-                f"{verb}: {', '.join(sorted(names))}" for verb, names in lists.items() if names
-            ),
+            notes=self._effects(code).notes,
             always="all of run_python",
             editable="code",
         )
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         undo, profile = access.undo, access.equipment.profile
-        if self._bindings is None or self._bindings.turn is not undo:
-            if self._bindings:
-                self._bindings.forget()
-            self._bindings = Bindings(self._shell.user_ns, undo)
-            access.undo.add_irreversible("what its code changed in place or outside the kernel")
-            undo.add(self._bindings.undo)
-        bindings, capture = self._bindings, TableCapture(self._shell, access.equipment.result_limit)
+        undo.add_irreversible("what its code did beyond the variables, such as writing files")
+        capture = TableCapture(self._shell, access.equipment.result_limit)
         code = action.arguments["code"]
         failures: list[BaseException] = []
+        names = set(_WORD.findall(code))  # in strings too, which magics and `eval` run
 
         @contextmanager
         def watched() -> Iterator[None]:
-            with bindings.noting(), capture:
+            with undo.watching(names, expected=self._effects(code).changed), capture:
                 try:
                     yield
                 except (Exception, SystemExit) as error:
@@ -88,10 +72,13 @@ class RunPython(Tool):
                 self._show(await _awaited(eval(last, *scope)))
 
         def work() -> Any:
-            with watched():
+            try:
                 body, last = self._compile(code, profile.shows_last_assignment)
-                if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
-                    return awaiting(body, last)
+            except Exception as error:
+                return failures.append(error)
+            if (body.co_flags | last.co_flags) & inspect.CO_COROUTINE:
+                return awaiting(body, last)
+            with watched():
                 eval(body, *scope)
                 self._show(eval(last, *scope))
             return None
@@ -104,8 +91,13 @@ class RunPython(Tool):
             text = profile.code_result.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
         content = Content(text or "It ran, with no output.", capture.images)
         if failures:
-            raise ToolFailure(content, failures[0])
+            raise ToolFailure(content, let_go(failures.pop()))
         return content
+
+    def _effects(self, code: str) -> CodeEffects:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):  # running reports it
+            code = self._as_python(code)
+        return CodeEffects(code, dict(self._shell.user_ns))
 
     def _as_python(self, code: str) -> str:
         return str(self._shell.input_transformer_manager.transform_cell(code))
@@ -113,9 +105,10 @@ class RunPython(Tool):
     def _compile(self, code: str, shows_assignment: bool) -> tuple[Any, Any]:
         """The statements, and the expression whose value is shown."""
         source = self._as_python(code)
-        name = f"<run_python {digest(source)[:8]}>"
+        name = f"{AGENT_CODE}{digest(source)[:8]}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         tree = ast.parse(source, name)
+        self._call_bare_exits(tree)
         hear_prints(tree)
         last: ast.expr = ast.Constant(None)
         if tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";"):
@@ -128,6 +121,14 @@ class RunPython(Tool):
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         value = ast.fix_missing_locations(ast.Expression(last))
         return compile(tree, name, "exec", flags), compile(value, name, "eval", flags)
+
+    def _call_bare_exits(self, tree: ast.AST) -> None:
+        """In IPython, `exit` needs no brackets."""
+        for node in ast.walk(tree):
+            match node:
+                case ast.Expr(value=ast.Name(id="exit" | "quit") as name):
+                    if self._shell.user_ns.get(name.id) is self._shell.exiter:
+                        node.value = ast.copy_location(ast.Call(name, [], []), name)
 
     def _show(self, value: object) -> None:
         """Through `display`, which leaves `Out` and the execution count alone."""

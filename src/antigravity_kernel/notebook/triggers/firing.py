@@ -20,7 +20,6 @@ from ...settings import Settings
 from ...values.content import shorten
 from ..chat import Chat
 from ..stream import attending
-from ..tools.run_python import RunPython
 from .between_cells import BetweenCells
 
 MAX_STEPS = 20
@@ -81,13 +80,8 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
 
     async def work(host: Host) -> Turn:
         equipment = await chat.running.toolbox.equip(settings, tell, None)
-        # A proposed cell would land under whichever cell runs next, and the conversation's own
-        # run_python holds what `%agent undo` needs.
-        tools = {
-            name: RunPython(chat.shell) if isinstance(tool, RunPython) else tool
-            for name, tool in equipment.tools.items()
-            if name != "propose_cell"
-        }
+        # A proposed cell would land under whichever cell runs next.
+        tools = {name: tool for name, tool in equipment.tools.items() if name != "propose_cell"}
         equipment = replace(equipment, system=f"{equipment.system}\n\n{_ROLE}", tools=tools)
         spec = stateless_spec(agent, equipment, prompt, recorded=False)
         return await TurnRun(agent, spec, _Unattended(host, between)).play()

@@ -1,0 +1,1 @@
+"""Taking back what the agent did to the notebook's variables."""

@@ -1,0 +1,36 @@
+"""Tells the history of variables what the user does in the shell."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from ..cell_log import CellLog
+from .history import VariableHistory
+
+_MARKER = "_antigravity_undo"
+
+
+class _Marker:
+    """Lies among IPython's hidden names, which `%reset` clears without announcing it."""
+
+    def __init__(self, on_reset: Callable[[], None]) -> None:
+        weakref.finalize(self, on_reset).atexit = False
+
+
+def follow_variables(shell: Any, page: CellLog) -> VariableHistory:
+    history = VariableHistory(shell.user_ns, lambda: bool(page.current and page.current.is_code))
+
+    def before_cell() -> None:
+        if _MARKER not in shell.user_ns_hidden:
+            shell.user_ns_hidden[_MARKER] = _Marker(history.release_all)
+
+    def after_cell(_: object) -> None:
+        last = next(reversed(page.cells.values()), None)
+        if last and last.is_code:
+            history.cells_run += 1
+        history.release_stale()
+
+    before_cell()
+    page.on_start.append(before_cell)
+    shell.events.register("post_run_cell", after_cell)
+    return history
