@@ -292,3 +292,12 @@ def test_a_wrong_result_gets_a_short_repair_message():
 def test_an_unusable_result_type_is_refused_at_once(annotation):
     with pytest.raises(UsageError, match="type"):
         ResultType(annotation)
+
+
+def test_a_default_is_told_only_if_it_is_written_out_and_no_secret():
+    loaded = "".join(reversed("yek-nialp"))
+
+    def census(region="north", pin=loaded, password="swordfish"): ...
+
+    properties = Signature(census).schema["properties"]
+    assert [each.get("default") for each in properties.values()] == ["north", None, None]

@@ -133,6 +133,13 @@ def test_figures_are_right_and_can_be_told_apart(column, figures):
     assert figures in describe(column)
 
 
+def test_a_summary_withholds_a_lone_key_but_an_attachment_was_asked_for():
+    key = "3f786850e387550fdab836ed7e6dc881\n"
+    assert describe(key) == "str, length 33: not shown, as it looks like a key"
+    assert attach(key).text == key
+    assert "sales_2024Q1_v2_final_draft" in describe("sales_2024Q1_v2_final_draft")
+
+
 def test_a_line_quotes_only_the_text_that_it_may():
     def greet(name="off-page"): ...
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import UsageError
+from ..secret_names import looks_random
 from . import arrays, databases, kinds, library_texts, table_texts
 from .column_names import Column, names_and_types
 from .fingerprints import fingerprint
@@ -32,6 +33,7 @@ __all__ = ["brief", "describe", "fingerprint", "lookup", "register", "registered
 
 BRIEF_CHARACTERS = 200
 
+_ONE_LONG_WORD = re.compile(r"[\w+=-]{0,200}?[A-Za-z0-9]{16}[\w+=-]{0,200}+\n?")
 _registered: dict[type, Callable[[Any], str]] = {}
 
 
@@ -148,6 +150,8 @@ def _describe(value: Any, limit: int, selection: Selection) -> str:
             return library_texts.estimator_summary(value, limit)
         case Kind.LAZY:
             return _lazy(value, limit, selection)
+        case Kind.TEXT if _may_be_key(str.__str__(value)):
+            return f"{name}, length {length(value):,}: not shown, as it looks like a key"
         case Kind.TEXT | Kind.BYTES | Kind.SEQUENCE if selection.start:
             return _later_part(value, limit, selection)
         case Kind.TEXT | Kind.BYTES:
@@ -173,6 +177,11 @@ def _describe(value: Any, limit: int, selection: Selection) -> str:
             fields = listed(lines, len(held), limit // 2, "\n")
             return "\n".join(filter(None, [name, shown, fields, _names(type(value))]))
     return brief(value)
+
+
+def _may_be_key(text: str) -> bool:
+    """A summary needs no approval, and a key can have any name."""
+    return bool(_ONE_LONG_WORD.fullmatch(text)) and looks_random(text)
 
 
 def _lazy(value: Any, limit: int, selection: Selection) -> str:

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import inspect
 import json
-import math
 import re
 import sys
 import types
@@ -19,6 +18,7 @@ from ...errors import UsageError
 from ..describe import kinds, names
 from ..describe.previews import clip, preview
 from . import conversion
+from .defaults import is_shown
 from .docstrings import documentation
 
 if TYPE_CHECKING:
@@ -86,7 +86,9 @@ class Signature:
         # These would reach the function twice by way of its **kwargs.
         taken = _own_parameters(inner) - parameters.keys()
         self._reserved = fixed | taken | {name for name, a in self._arguments.items() if a.injected}
-        self.schema = self._derived_schema(notes) if schema is None else self._given_schema(schema)
+        self.schema = (
+            self._derived_schema(notes, inner) if schema is None else self._given_schema(schema)
+        )
 
     def bind(
         self, arguments: dict[str, Any], namespace: Mapping[str, Any], supplied: dict[type, object]
@@ -123,7 +125,7 @@ class Signature:
     def _unusable(self, cause: str, step: str) -> UsageError:
         return UsageError(f"`{self.name or 'lambda'}` cannot be a tool: {cause}. {step}.")
 
-    def _derived_schema(self, notes: dict[str, str]) -> dict[str, Any]:
+    def _derived_schema(self, notes: dict[str, str], inner: Any) -> dict[str, Any]:
         adapters = {name: a.adapter for name, a in self._arguments.items() if a.adapter}
         extra = {"**": self._extra.adapter} if self._extra and self._extra.adapter else {}
         try:
@@ -135,8 +137,8 @@ class Signature:
         for name, entry in schema["properties"].items():
             if name in notes:
                 entry["description"] = f"{notes[name]} {entry.get('description', '')}".strip()
-            if _is_worth_showing(default := self._arguments[name].parameter.default):
-                entry["default"] = default
+            if is_shown(parameter := self._arguments[name].parameter, inner):
+                entry["default"] = parameter.default
         if required := [name for name in adapters if _is_required(self._arguments[name])]:
             schema["required"] = required
         return schema
@@ -200,12 +202,6 @@ def _is_required(argument: _Argument) -> bool:
     parameter = argument.parameter
     has_default = argument.default is not None or parameter.default is not Parameter.empty
     return parameter.kind not in _VARIADIC and not has_default
-
-
-def _is_worth_showing(default: Any) -> bool:
-    if type(default) is float:
-        return math.isfinite(default)
-    return type(default) in (int, bool) or (type(default) is str and len(default) <= 100)
 
 
 def _unwrapped(function: Any) -> tuple[Any, set[str]]:
