@@ -33,7 +33,7 @@ def test_python_never_gets_a_placeholder_and_the_page_never_a_secret(nb, model):
         from antigravity_kernel import agent, tool
         api_key, got = "".join(["hunter", "2-x"]), []
         @tool
-        def register(word: str): got.append(word)
+        def register(word: str, role: str = "guest"): got.append(word)
     """)
     hidden, real = "[secret:api_key]", "hunter2-x"
     model.script(hidden, hidden, Call("set_result", value={hidden: [hidden]}))
@@ -48,6 +48,7 @@ def test_python_never_gets_a_placeholder_and_the_page_never_a_secret(nb, model):
     model.script([Call("register", word="[secret:password]"), Call("register", word=hidden)], "Ok.")
     nb.run("%%agent\nRegister ada with password: opensesame7")
     assert nb.value("got") == ["opensesame7"] and "only stands for" in result(model.requests[-1], 1)
+    assert "guest" in str(model.requests[-1].tools["register"])
     assert not any(real in request.text for request in model.requests)
 
 
