@@ -167,3 +167,16 @@ def test_a_published_server(nb, model):
         nb, model, Call("time__convert_time", time="12:00", **zones), answers=["y"]
     )
     assert "T21:00:00+09:00" in converted
+
+
+def test_a_result_reaches_the_model_whatever_the_schemas_say(nb, model):
+    nb.run(f'%agent mcp add odd "{sys.executable}" "{SERVER.with_name("odd_mcp_server.py")}"')
+    nb.run("%agent allow mcp:odd")
+    names = ["dangling", "text_only", "mismatch", "array", "no_schema", "odd_block"]
+    use(nb, model, *(Call(f"odd__{name}", n=1) for name in names))
+    request = model.requests[-1]
+    assert ["7" in response.get("output", "") for _, response in request.results] == [True] * 6
+    properties = {name: request.tools[f"odd__{name}"]["parameters"]["properties"] for name in names}
+    assert properties["dangling"] == {"n": {"description": "How many."}}
+    assert properties["array"] == {"n": {}, "m": {"type": "string"}}
+    assert properties["text_only"] == {"n": {"type": "integer"}}

@@ -55,6 +55,8 @@ class Entry:
                 raise UsageError('It must be an object with a "command" or a "url".')
             command = get(str, "command")
             transport = re.sub(r"^streamable[-_]?", "", get(str, "type", "transport").lower())
+            if not transport and "httpUrl" in fields:
+                transport = "http"
             timeout = fields.get("timeout") or DEFAULT_TIMEOUT
             if isinstance(timeout, str) and timeout.strip().isdecimal():
                 timeout = float(timeout)
@@ -64,7 +66,7 @@ class Entry:
                 self.name,
                 tuple(map(text, [command, *get(list, "args")])) if command else (),
                 text(get(str, *_URL_KEYS)).strip(),
-                transport or "http" * ("httpUrl" in fields),
+                transport,
                 {name: text(value) for name, value in get(dict, "env").items()},
                 {name: text(value).strip() for name, value in get(dict, "headers").items()},
                 text(get(str, "cwd")),

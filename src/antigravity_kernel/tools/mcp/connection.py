@@ -17,6 +17,7 @@ from ...errors import LimitError, UsageError, unknown
 from ...models.wire import Json
 from ...system.children import tethered
 from ...values.secrets.redaction import Secrets
+from .replies import mend_reply
 from .spec import ServerSpec
 from .tools import McpTool
 
@@ -126,7 +127,13 @@ class Connection:
             mcp = await asyncio.to_thread(import_module, "mcp")  # it would stall other turns
             async with asyncio.timeout(self.spec.timeout) as limit:
                 transport = self._over_stdio() if self.spec.command else self._over_http()
-                async with mcp.Client(transport, cache=None, message_handler=self._hear) as client:
+                async with mcp.Client(
+                    transport,
+                    cache=None,
+                    message_handler=self._hear,
+                    middleware=[mend_reply],
+                    validate_tool_results=False,  # by then the tool has run
+                ) as client:
                     await self._list(client)
                     limit.reschedule(None)
                     self.instructions = (client.instructions or "").strip()

@@ -10,6 +10,7 @@ from typing import Any
 from ...core.tools import Action, Tool, ToolAccess, as_json
 from ...errors import UsageError
 from ...models.wire import Json
+from ...system.text_files import decode
 from ...values.content import Content, Media, shorten
 
 _DESCRIPTION_CHARS = 4000
@@ -75,4 +76,6 @@ def _part(block: Any) -> str | Media:
             return media_of(data, kind)
     except (ValueError, UsageError) as error:
         return f"[{source.mime_type} data that cannot be read: {error}]"
+    if block.type == "resource" and (decoded := decode(data)):
+        return decoded.text
     return f"[{len(data):,} bytes of {source.mime_type} data, which cannot be shown]"
