@@ -16,7 +16,7 @@ from .events import CallState, ToolCall
 from .hooks import HookRefusal
 from .permissions.gate import Admission, Denied
 from .prompt import media_part
-from .tools import Action, Tool, ToolFailure
+from .tools import Action, ProgramFailure, Tool, ToolFailure
 
 MAX_PARALLEL = 4
 MAX_IMAGES = 8  # that the model is shown from one call
@@ -46,6 +46,7 @@ class Call:
         self._admission: Admission | None = None
         self._content: Content | None = None
         self._started: float | None = None
+        self._program_failed = False
 
     @property
     def finished(self) -> bool:
@@ -64,7 +65,9 @@ class Call:
         if self._content is None:
             self._end("stopped", self._unfinished())
         assert self._content
-        return {"output" if self.event.state == "done" else "error": self._content.text}
+        state = self.event.state
+        is_output = state == "done" or (state == "failed" and self._program_failed)
+        return {"output" if is_output else "error": self._content.text}
 
     def response(self) -> tuple[Json, list[Json]]:
         """The part that answers the call, and its media."""
@@ -114,6 +117,9 @@ class Call:
                 await self._fail(self._worded(error), error)
             except ToolFailure as failure:
                 await self._fail(self._with_edit(failure.content), failure.cause)
+            except ProgramFailure as failure:
+                self._program_failed = True
+                await self._conclude("failed", self._with_edit(failure.content))
             else:
                 await self._conclude("done", self._with_edit(content))
 

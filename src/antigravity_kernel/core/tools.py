@@ -65,6 +65,13 @@ class ToolFailure(Exception):
         self.content, self.cause = content, cause
 
 
+class ProgramFailure(Exception):
+    """A program ran and failed. The call shows as failed, and the model reads it as output."""
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+
+
 @dataclass(frozen=True)
 class Equipment:
     """What a turn works with. Changes made while it runs wait for the next."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..core.agent import command_environment
-from ..core.tools import Action, Tool, ToolAccess, parameters
+from ..core.tools import Action, ProgramFailure, Tool, ToolAccess, parameters
 from ..errors import LimitError, UsageError, unknown
 from ..models.wire import Json
 from ..remedies import UseCommand
@@ -49,6 +49,10 @@ class Job:
         if self.running:
             return "running"
         return "stopped" if self._stopped else f"ended with code {self._process.returncode}"
+
+    @property
+    def failed(self) -> bool:
+        return not self.running and (self._stopped or self._process.returncode != 0)
 
     def report(self) -> str:
         """Its state, and what it has written since the last report."""
@@ -181,6 +185,8 @@ class ReadJob(JobTool):
     async def run(self, action: Action, access: ToolAccess) -> Content:
         job = self._jobs.find(action.arguments["job"])
         await job.wait(min(action.arguments.get("wait", 0), _LONGEST_WAIT))
+        if job.failed:
+            raise ProgramFailure(Content(job.report()))
         return Content(job.report())
 
 

@@ -1,9 +1,16 @@
 """Shell commands."""
 
-from ...core.tools import Action, ToolAccess
+import re
+import shlex
+
+from ...core.tools import Action, ProgramFailure, ToolAccess
 from ...models.wire import Json
 from ...values.content import Content, shorten
 from .harness_tool import HarnessTool, read_result
+
+_EXIT_CODE = re.compile(r"The command exited with code (-?\d+)")
+_SILENT = re.compile(r".*\s*Stdout:\s*Stderr:")
+_SEARCHES = (["grep"], ["egrep"], ["fgrep"], ["zgrep"], ["rg"], ["git", "grep"])
 
 
 def plan_command(arguments: Json, access: ToolAccess, title: str) -> Action:
@@ -46,4 +53,31 @@ class RunCommand(HarnessTool):
         result = await access.run_in_harness(
             self.name, action.arguments | {"WaitMsBeforeAsync": 10_000}
         )
-        return Content(read_result(result).text.replace("\r\n", "\n").strip())
+        content = Content(read_result(result).text.replace("\r\n", "\n").strip())
+        if has_failed(action.subject, content.text):
+            raise ProgramFailure(content)
+        return content
+
+
+def has_failed(command: str, report: str) -> bool:
+    """By the harness's report. A search that finds nothing exits with 1, and has done its work."""
+    found = _EXIT_CODE.match(report)
+    code = int(found[1]) if found else 0
+    if code == 1 and _SILENT.fullmatch(report):
+        return not _ends_in_search(command)
+    return code != 0
+
+
+def _ends_in_search(command: str) -> bool:
+    """Whether the exit code is surely a search's. After `&&`, it may be an earlier command's."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="|&;")
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        return False
+    if "\n" in command.strip() or {"&&", "||", ";", "&"} & set(words):
+        return False
+    while "|" in words:
+        words = words[words.index("|") + 1 :]
+    return any(words[: len(search)] == search for search in _SEARCHES)
