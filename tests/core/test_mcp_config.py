@@ -84,9 +84,8 @@ def test_a_file_that_is_wrong_is_refused_with_its_cause(specs, text, cause):
         specs(text)
 
 
-def test_another_encoding_is_named_as_the_cause(specs):
-    with pytest.raises(UsageError, match="Save it as UTF-8"):
-        specs(CLEAN, "utf-16")
+def test_utf_16_gives_the_same_servers(specs):
+    assert specs(CLEAN, "utf-16") == specs(CLEAN)
 
 
 KEYS = st.sampled_from(["command", "args", "url", "env", "headers", "type", "timeout", "cwd"])

@@ -108,9 +108,9 @@ def test_a_write_shows_its_diff_and_does_just_that(nb, model, folder):
     )
     assert "more than once" in many and "not in the file" in absent and "Overwrite" in exists
     assert file.read_bytes() == b"\xef\xbb\xbfc\r\nd\r\nb\r\nend"
-    file.write_bytes("é".encode("latin-1"))
+    file.write_bytes(b"\xe9\0\0\0")
     (refused,), _ = use(nb, model, write(file, "x", Overwrite=True))
-    assert "not UTF-8" in refused and file.read_bytes() == b"\xe9"
+    assert "not plain text" in refused and file.read_bytes() == b"\xe9\0\0\0"
 
 
 def test_a_file_that_changes_under_an_open_question_is_asked_about_again(nb, model, folder):

@@ -107,8 +107,6 @@ def test_a_denied_key_is_not_offered_again_until_it_changes(start, model, folder
     assert "4. Anthropic key" in denied.asked[1] and "ANTHROPIC_API_KEY" in denied.error
     assert ".env" not in nb.attempt(HELLO, answers=[""]).asked[0]
     (folder / ".env").write_text("ANTHROPIC_API_KEY=another-key-456789", "utf-16")
-    assert "Save it as UTF-8" in nb.attempt(HELLO, answers=[""]).text
-    (folder / ".env").write_text("ANTHROPIC_API_KEY=another-key-456789")
     assert not model.count and not model.refused
     assert ".env" in nb.run(HELLO, answers=["n", "4", model.key, "n"]).asked[0]
     assert list(model.requests[0].tools) == ["add"]

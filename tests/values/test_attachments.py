@@ -67,7 +67,11 @@ def test_text_reads_the_same_however_it_was_saved(file, data):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_text_in_another_encoding_is_not_misread(file, encoding):
-    assert "not UTF-8" in attach(file("café au lait".encode(encoding))).text
+    assert attach(file("café au lait".encode(encoding))).text.endswith(".]\ncafé au lait")
+    long = "n;name\r\n" + "1;Ada\r\n" * 30_000 + "2;José\r\n"
+    note, *lines = attach(file(long.encode(encoding))).text.splitlines()
+    assert encoding in note and (lines[0], lines[-1]) == ("n;name", "2;José")
+    assert len(set(lines)) == 4
 
 
 def test_a_long_text_file_keeps_whole_lines_from_both_ends(file):

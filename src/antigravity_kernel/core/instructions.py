@@ -2,9 +2,9 @@
 
 import os
 
-from ..errors import LimitError, UsageError
 from ..models.profile import Profile
 from ..settings import Settings
+from ..system.text_files import read_text
 from .workspace import Workspace
 
 RULE_FILES = ("AGENTS.md", "GEMINI.md")
@@ -43,12 +43,7 @@ def rule_files(workspace: Workspace) -> dict[str, str]:
         # A link in a downloaded folder must not send a file from elsewhere to the model.
         if not os.path.isfile(path) or workspace.refusal(path) or workspace.is_sensitive(path):
             continue
-        if path.stat().st_size > MAX_RULE_FILE_BYTES:
-            raise LimitError(f"{path} is over the limit of 200 kB for instructions. Shorten it.")
-        try:
-            text = path.read_text("utf-8-sig").strip()
-        except (OSError, UnicodeDecodeError) as error:
-            raise UsageError(f"{path} cannot be read ({error}). Save it as UTF-8.") from None
+        text = read_text(path, MAX_RULE_FILE_BYTES).strip()
         if text and text not in found.values():
             found[name] = text
     return found

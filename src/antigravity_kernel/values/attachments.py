@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import LimitError, UsageError
+from ..system.text_files import Encoding, decode, first_break, last_break, with_plain_line_ends
 from . import media, results
 from .content import Content, Media
 from .describe import kinds, summaries
@@ -81,12 +82,16 @@ def _path(path: Path) -> Content:
         raise UsageError(f"Cannot attach {path}: {cause}. Check the path.") from None
 
 
+def entry_name(entry: os.DirEntry[str]) -> str:
+    return f"{entry.name}/" if entry.is_dir() else entry.name
+
+
 def _listing(folder: Path) -> str:
     with os.scandir(folder) as scan:
         entries = list(islice(scan, MAX_FOLDER_ENTRIES + 1))
     if len(entries) > MAX_FOLDER_ENTRIES:
         return f"A folder of more than {MAX_FOLDER_ENTRIES:,} entries, too many to list."
-    names = sorted(e.name + "/" * e.is_dir() for e in entries if not e.name.startswith("."))
+    names = sorted(entry_name(entry) for entry in entries if not entry.name.startswith("."))
     title = f"A folder of {counted(len(names), 'item')}:\n"
     return title + listed(names, len(names), _LISTING_CHARACTERS, "\n")
 
@@ -99,25 +104,39 @@ def _stream(name: str, file: BinaryIO, size: int) -> Content:
         return Content(media=(media.media_of(file.read(size), mime_type),))
     if not start:
         return Content(f"{name} is empty.")
-    if b"\0" in start:
+    text = _whole_text(start) if size <= MAX_FILE_TEXT_BYTES else _both_ends(start, file, size)
+    if text is None:
         return Content(
             f"{name} is binary or not UTF-8 ({size:,} bytes, starting {start[:16]!r}), "
             "so its content is not attached. Read it with code."
         )
-    if size <= MAX_FILE_TEXT_BYTES:
-        return Content(_text(start))
-    head = start[: MAX_FILE_TEXT_BYTES * 4 // 5]
-    file.seek(size - MAX_FILE_TEXT_BYTES // 5)
-    tail = file.read(MAX_FILE_TEXT_BYTES // 5)
+    return Content(text)
+
+
+def _whole_text(data: bytes) -> str | None:
+    decoded = decode(data)
+    return _as_attached(decoded.text, decoded.encoding) if decoded else None
+
+
+def _both_ends(start: bytes, file: BinaryIO, size: int) -> str | None:
     # Half a row would pass for a whole one with a wrong number in it.
-    head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
-    gap = f"[… {size - len(head) - len(tail):,} of {size:,} bytes left out …]"
-    return Content(f"{_text(head).rstrip()}\n{gap}\n{_text(tail)}")
+    head = start[: last_break(start[: MAX_FILE_TEXT_BYTES * 4 // 5])]
+    tail_start = size - MAX_FILE_TEXT_BYTES // 5
+    file.seek(tail_start - tail_start % 4)
+    tail = file.read(MAX_FILE_TEXT_BYTES // 5 + 4)
+    tail = tail[first_break(tail) :]
+    # Both ends together tell the encoding, since either may be plain ASCII.
+    if (decoded := decode(head + tail)) is None:
+        return None
+    encoding = decoded.encoding
+    length = len(head.removeprefix(encoding.bom).decode(encoding.name, "ignore"))
+    first, last = decoded.text[:length], decoded.text[length:].removeprefix("\n")
+    left_out = size - len(encoding.encode(first.removesuffix("\n") + last))
+    gap = f"[… {left_out:,} of {size:,} bytes left out …]"
+    return _as_attached(f"{first.rstrip()}\n{gap}\n{last}", encoding)
 
 
-def _text(data: bytes) -> str:
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
-    # At either end, a cut may have split a character.
-    if "\ufffd" in text.strip("\ufffd"):
-        return f"[This text is not UTF-8, so \ufffd stands for what could not be read.]\n{text}"
-    return text
+def _as_attached(text: str, encoding: Encoding) -> str:
+    """Code that opens the file must be told its encoding, so the model is."""
+    text = with_plain_line_ends(text)
+    return text if encoding.name == "utf-8" else f"[Read as {encoding.name}.]\n{text}"

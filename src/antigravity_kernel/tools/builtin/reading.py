@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from ...core.tools import Action, ToolAccess
@@ -17,6 +18,7 @@ from ...settings import SETTINGS
 from ...system.children import DETACHED, kill_tree, tethered
 from ...values.content import Content
 from .harness_tool import HarnessTool
+from .pages import page_of
 
 MAX_MATCHES = 50
 _SEARCH_SECONDS = 60
@@ -68,11 +70,19 @@ class ViewFile(Reading):
     async def run(self, action: Action, access: ToolAccess) -> Content:
         from ...values.describe.data_files import describe_file
 
+        path = Path(action.arguments["AbsolutePath"])
         with suppress(OSError):  # The harness words that as it does for any file.
-            path = Path(action.arguments["AbsolutePath"])
             if tables := await asyncio.to_thread(describe_file, path):
                 return Content(tables)
-        return await super().run(action, access)
+            if page := await asyncio.to_thread(page_of, path, action.arguments):
+                return Content(page)
+        try:
+            return await super().run(action, access)
+        except UsageError as error:
+            if "unsupported mime type" not in error.cause:
+                raise
+            cause = f"{action.subject} is no text, image, PDF, sound or video that can be viewed."
+            raise UsageError(cause, "read it with code") from None
 
     def result_limit(self, usual: int) -> int:
         """The harness cuts a file into pages itself, and says how to read on."""
@@ -141,6 +151,12 @@ class GrepSearch(Reading):
         return not access.workspace.is_sensitive(path)
 
 
+def _installed_in(package: str) -> str:
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return str(Path(spec.origin).parents[1])
+
+
 async def _search(
     arguments: Json, most: int
 ) -> AsyncGenerator[tuple[str, list[tuple[int, str]]], None]:
@@ -153,6 +169,7 @@ async def _search(
         "globs": [str(glob) for glob in arguments.get("Includes", ())],
         "unseen": SENSITIVE_NAME.pattern,
         "most": most,
+        "import_from": [*map(_installed_in, ("charset_normalizer", "antigravity_kernel"))],
     }
     program = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "searcher.py")]
     pipe = asyncio.subprocess.PIPE

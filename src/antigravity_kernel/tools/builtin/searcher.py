@@ -1,9 +1,11 @@
 """The program behind `grep_search`: a request on stdin, and a line of JSON for each file found.
 
 It is a process of its own, because a pattern that backtracks for ever cannot be stopped in a
-thread. It imports the standard library alone.
+thread. The request says where to find this package and its one import, since the kernel's own
+search path begins with the user's folder.
 """
 
+import io
 import json
 import os
 import re
@@ -14,7 +16,6 @@ from fnmatch import fnmatch
 from itertools import islice
 from typing import Any
 
-_PIECE = 2**20  # a longer line is searched piece by piece
 _SHOWN = 400
 
 
@@ -40,16 +41,23 @@ def _named(path: str, globs: list[str]) -> bool:
 
 
 def _matches(path: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
-    with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
-        number = 1
-        while (line := file.readline(_PIECE)) and "\0" not in line:  # which marks a binary file
-            if found := pattern.search(line):
-                start = max(0, found.start() - _SHOWN // 2) if len(line) > _SHOWN else 0
-                yield number, line[start : start + _SHOWN].removesuffix("\n")
-            number += line.endswith("\n")
+    from antigravity_kernel.system.text_files import read_pieces, with_plain_line_ends
+
+    with suppress(OSError), open(path, "rb") as file:
+        number, last = 1, ""
+        for piece in read_pieces(file):
+            # A piece may end between the two characters of one line end.
+            text = piece.text.removeprefix("\n") if last == "\r" else piece.text
+            last = piece.text[-1:]
+            for line in io.StringIO(with_plain_line_ends(text)):
+                if found := pattern.search(line):
+                    start = max(0, found.start() - _SHOWN // 2) if len(line) > _SHOWN else 0
+                    yield number, line[start : start + _SHOWN].removesuffix("\n")
+                number += line.endswith("\n")
 
 
 def _search(request: dict[str, Any]) -> None:
+    sys.path += request["import_from"]
     try:
         pattern = re.compile(request["pattern"], re.IGNORECASE if request["any_case"] else 0)
     except (re.error, RecursionError, OverflowError) as error:

@@ -10,6 +10,7 @@ from ...core.events import Change
 from ...core.tools import Action, ToolAccess, as_json
 from ...errors import UsageError
 from ...models.wire import Json
+from ...system.text_files import Encoding, decode
 from ...values.content import Content
 from .harness_tool import HarnessTool, read_result
 from .reading import reason_to_ask, refusal_of
@@ -46,7 +47,8 @@ class Writing(HarnessTool):
         if action.refusal:
             return action
         try:
-            before = _text(path)
+            saved = _read(path)
+            before, encoding = _decoded(saved)
             restored = dict(arguments)
             for name in self.takes[1:]:
                 if isinstance(text := arguments.get(name), str):
@@ -59,6 +61,7 @@ class Writing(HarnessTool):
                             )
                     restored[name] = secrets.restore(text)
             after, _ = self.change(before, restored, access.replaying)
+            written = encoding.encode(after)
         except UsageError as error:
             return replace(action, failure=str(error))
         change, shown = Change(str(path), before, after), Change(label, before, after)
@@ -75,23 +78,30 @@ class Writing(HarnessTool):
             detail=shown.diff or f"{label}: no lines change",
             language="diff",
             change=change,
-            target_states=(_state(before), _state(after)),
+            target_states=(_state(saved), _state(written)),
         )
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         assert action.change
         path, before, after = Path(action.change.path), action.change.before, action.change.after
         if after != before:
-            restore = access.secrets.restore
-            given = {
-                k: restore(v) if isinstance(v, str) else v for k, v in action.arguments.items()
-            }
-            _, arguments = self.change(before, given, access.replaying)
-            access.undo.add(lambda: _put_back(path, action.subject, before, after))
-            read_result(await access.run_in_harness(self.name, arguments | {"Description": ""}))
-            if os.path.isfile(path) and _text(path) != after:
-                # The harness normalises line ends and adds a last one. What was approved holds.
-                path.write_bytes(after.encode())
+            saved = _read(path)
+            now, encoding = _decoded(saved)
+            if now != before:
+                raise UsageError("The file has just changed.", "view it again")
+            written = encoding.encode(after)
+            access.undo.add(lambda: _put_back(path, action.subject, saved, written))
+            if encoding == Encoding():  # the harness knows no other
+                restore = access.secrets.restore
+                given = {
+                    k: restore(v) if isinstance(v, str) else v for k, v in action.arguments.items()
+                }
+                _, arguments = self.change(before, given, access.replaying)
+                arguments = arguments | {"Description": ""}
+                read_result(await access.run_in_harness(self.name, arguments))
+            # The harness also normalises line ends and adds a last one. What was approved holds.
+            if os.path.isfile(path) and _read(path) != written:
+                _write(path, written)
         return Content(f"Wrote {action.subject}.")
 
 
@@ -108,6 +118,8 @@ class WriteToFile(Writing):
     def change(self, before: str | None, arguments: Json, replaying: bool) -> tuple[str, Json]:
         text = arguments["CodeContent"]
         after = text if text.endswith("\n") or not text else text + "\n"
+        if "\r" not in after:
+            after = after.replace("\n", _line_end(before or ""))
         if arguments.get("Append") and before is not None:
             after = before if replaying and before.endswith(after) else before + after
         elif before not in (None, after) and not (arguments.get("Overwrite") or replaying):
@@ -140,8 +152,8 @@ class ReplaceFileContent(Writing):
         if before is None:
             raise UsageError("The file does not exist. Create it with write_to_file.")
         old, new = arguments["TargetContent"], arguments["ReplacementContent"]
-        if "\r" not in old + new and before.count("\r\n") * 2 > before.count("\n"):
-            old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
+        if "\r" not in old + new:
+            old, new = _as_saved(old, new, before)
         if replaying and new in before and (old not in before or old in new):
             return before, arguments  # the recorded turn made this edit already
         lines = before.split("\n")
@@ -164,35 +176,62 @@ class ReplaceFileContent(Writing):
         }
 
 
-def _text(path: Path) -> str | None:
+def _line_end(text: str) -> str:
+    """The commonest one."""
+    pairs = text.count("\r\n")
+    counts = {"\n": text.count("\n") - pairs, "\r\n": pairs, "\r": text.count("\r") - pairs}
+    return max(counts, key=counts.__getitem__)
+
+
+def _as_saved(old: str, new: str, text: str) -> tuple[str, str]:
+    """Both with the line ends that `old` has in the text, which may mix them."""
+    usual = _line_end(text)
+    end = next((end for end in (usual, "\n", "\r\n") if old.replace("\n", end) in text), usual)
+    return old.replace("\n", end), new.replace("\n", end)
+
+
+def _read(path: Path) -> bytes | None:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UsageError("File tools change files of up to 10 MB. Use code for this one.")
-        return path.read_bytes().decode()
+        return path.read_bytes()
     except FileNotFoundError:
         return None
-    except UnicodeDecodeError:
-        raise UsageError(
-            "It is not UTF-8 text, and file tools would damage it. Use code."
-        ) from None
     except OSError as error:
         raise UsageError(f"The file cannot be read: {error.strerror}.") from None
 
 
-def _state(text: str | None) -> str:
-    return "absent" if text is None else hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _put_back(path: Path, label: str, before: str | None, after: str) -> str:
+def _write(path: Path, data: bytes) -> None:
     try:
-        if (now := _text(path)) == before:
+        path.write_bytes(data)
+    except OSError as error:
+        raise UsageError(f"The file cannot be written: {error.strerror}.") from None
+
+
+def _decoded(data: bytes | None) -> tuple[str | None, Encoding]:
+    if data is None:
+        return None, Encoding()
+    decoded = decode(data)
+    # Some code pages have two ways to write a character, and only one would come back.
+    if decoded is None or decoded.encoding.encode(decoded.text) != data:
+        raise UsageError("It is not plain text, and file tools would damage it. Use code.")
+    return decoded.text, decoded.encoding
+
+
+def _state(data: bytes | None) -> str:
+    return "absent" if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _put_back(path: Path, label: str, before: bytes | None, after: bytes) -> str:
+    try:
+        if (now := _read(path)) == before:
             return ""
         if now != after or path.is_symlink():
             return f"Left {label} alone: it has changed since."
         if before is None:
             path.unlink()
             return f"Removed {label}."
-        path.write_bytes(before.encode())
+        _write(path, before)
     except (UsageError, OSError) as error:
         return f"Left {label} alone: {error}"
     return f"Restored {label}."
