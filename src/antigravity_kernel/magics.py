@@ -48,10 +48,9 @@ def _complete(context: CompletionContext) -> Any:
 
         start, words = complete(line)
     elif "@" in line and _is_prompt(context.full_text):
-        from .values.references import complete as complete_reference
+        from .notebook.prompt_references import complete as complete_reference
 
-        folder = notebook_session.running.agent.workspace.root
-        start, words = complete_reference(line, len(line), notebook_session.shell.user_ns, folder)
+        start, words = complete_reference(notebook_session.running.agent, line)
     return {
         "completions": [SimpleCompletion(word) for word in words],
         "matched_fragment": line[start:],

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from antigravity_kernel.values.references import complete, find
+from antigravity_kernel.values.references import complete
+from antigravity_kernel.values.references import find as find_all
 
 NAMESPACE = {
     "sales": [1],
@@ -15,6 +16,11 @@ NAMESPACE = {
     "売上": 4,
     "año": 5,
 }
+
+
+def find(prompt, namespace, folder):
+    found = find_all(prompt, namespace, folder)
+    return [(each.label, each.value) for each in found if each.kind != "missing"]
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +43,8 @@ def folder(tmp_path_factory):
         ("@売上を見て @sales를", ["売上", "sales"]),
         ("@sales\n@data\nCompare them", ["sales", "data"]),
         ("@sales/@data `@año` @model[0]", ["sales", "data", "año", "model"]),
+        ("@sales.count(1), @model.coef_.conjugate() @tool(3)", ["sales", "model.coef_", "tool"]),
+        ("@sales-2024.csv, @data-driven", ["data"]),
         ("What does @tool do?", ["tool"]),
         ("Mail ada@sales.com, josé@sales or a.b+c@data", []),
         ("a @ sales, a@sales, f(x)@sales, https://x.test/@sales", []),
@@ -48,6 +56,22 @@ def folder(tmp_path_factory):
 )
 def test_what_counts_as_a_reference(folder, prompt, labels):
     assert [label for label, _ in find(prompt, NAMESPACE, folder)] == labels
+
+
+@pytest.mark.parametrize(
+    ("prompt", "missing"),
+    [
+        (
+            '@dff, @sales.typo and @data/no.pdf or @"no such".',
+            ["dff", "sales.typo", "data/no.pdf", "no such"],
+        ),
+        ("ada@example.com, a @ b, a@b, 3 @2.50 @5pm, https://x.test/@ada", []),
+        ("@cache\ndef f(): ... and `@cache`, @property or @app.route('/')", []),
+    ],
+)
+def test_what_is_missed_was_meant_as_a_reference(folder, prompt, missing):
+    found = find_all(prompt, NAMESPACE, folder)
+    assert [(each.label, each.kind) for each in found] == [(m, "missing") for m in missing]
 
 
 def test_a_reference_gives_the_value_or_the_path(folder):

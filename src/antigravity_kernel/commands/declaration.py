@@ -74,5 +74,5 @@ def split(line: str) -> list[str]:
 
 
 def path_of(text: str) -> Path:
-    """A file that the user names, from the notebook's folder."""
-    return notebook_session.running.agent.workspace.resolve(text)
+    """A file that the user names, from Python's working folder."""
+    return notebook_session.running.agent.workspace.resolve_as_python(text)

@@ -28,7 +28,7 @@ class Workspace:
         self._closed = [_real(folder) for folder in closed]
 
     def add(self, folder: str | os.PathLike[str]) -> Path:
-        path = self.resolve(os.fspath(folder))
+        path = self.resolve_as_python(folder)
         if not path.is_dir():
             raise UsageError(f"{path} is not a folder. Name one that exists.")
         if path not in self.folders:
@@ -36,7 +36,7 @@ class Workspace:
         return path
 
     def remove(self, folder: str | os.PathLike[str]) -> None:
-        path = self.resolve(os.fspath(folder))
+        path = self.resolve_as_python(folder)
         if path not in self.folders[1:]:
             raise UsageError(
                 f"{path} is not an added folder.", UseCommand("list them", "workspace")
@@ -45,10 +45,11 @@ class Workspace:
 
     def resolve(self, text: str) -> Path:
         """The file that is really meant, past `..` and links."""
-        try:
-            return _real(self.root / os.path.expanduser(text))
-        except (OSError, ValueError) as error:
-            raise UsageError(f"{text[:200]!r} is not a usable path: {error}.") from None
+        return _resolved(self.root, text)
+
+    def resolve_as_python(self, path: str | os.PathLike[str]) -> Path:
+        """The same for a path that the user gives, which follows `%cd` as `open` does."""
+        return _resolved(Path(), os.fspath(path))
 
     def label(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
@@ -75,6 +76,13 @@ class Workspace:
         """Whether it is only in reach because the workspace is or holds the home folder."""
         home = _real(Path(os.path.expanduser("~")))
         return all(home.is_relative_to(f) for f in self.folders if path.is_relative_to(f))
+
+
+def _resolved(start: Path, text: str) -> Path:
+    try:
+        return _real(start / os.path.expanduser(text))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{text[:200]!r} is not a usable path: {error}.") from None
 
 
 def _real(path: Path) -> Path:

@@ -1,13 +1,11 @@
 """A notebook's conversation: from a cell's prompt to a turn that is drawn in that cell."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from ..core.history.journal import Entry
@@ -21,10 +19,10 @@ from ..errors import UsageError
 from ..jupyter.capture import Capture
 from ..models.profile import Profile
 from ..tools.functions import FunctionTool
-from ..values import references
 from ..values.attachments import attach
 from .cell_log import CellLog
 from .context import ContextTracker
+from .prompt_references import PromptReferences, folder_note
 from .resume import source_digest
 from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
@@ -53,6 +51,7 @@ class Chat:
         self.cells = Cells(shell, page, lambda: self.timeline.saved, running.agent.secrets)
         self.last: Turn | None = None
         self._context = ContextTracker(shell, page, running.agent.secrets)
+        self._folder_note = ""  # once there has been one, the conversation may hold it
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
         running.conversation.watch_variables = follow_variables(shell, page).watching
@@ -96,25 +95,6 @@ class Chat:
                     except UsageError as error:
                         show_note(f"{name} is no longer a tool. {error}")
 
-    def _attachments(
-        self, text: str, objects: Sequence[object], profile: Profile
-    ) -> tuple[Attachment, ...]:
-        return gather(text, chain(self._references(text, profile), attached(objects)))
-
-    def _references(self, text: str, profile: Profile) -> Iterator[Attachment]:
-        agent = self.running.agent
-        workspace = agent.workspace
-        for label, value in references.find(text, self.shell.user_ns, workspace.root):
-            # Pasted text may have an @ in it, which must not send a key or a file from elsewhere.
-            if isinstance(value, Path) and value == workspace.root / os.path.expanduser(label):
-                path = workspace.resolve(str(value))
-                if workspace.refusal(path) or workspace.is_sensitive(path):
-                    raise UsageError(
-                        f"@{label} is outside the workspace, hidden or secret, so nothing was "
-                        f"sent. If you mean it, use agent.chat(PROMPT, Path({str(path)!r}))."
-                    )
-            yield label, attach(agent.secrets.screen(label, value), profile.attachment_chars)
-
     @contextmanager
     def _turn(
         self,
@@ -134,9 +114,15 @@ class Chat:
             agent.learn_secrets()
             self._context.learn_secrets()
             profile = self.running.profile()
+            named = PromptReferences(agent, text)
+
+            def attachments(profile: Profile) -> tuple[Attachment, ...]:
+                referenced = named.attachments(profile.attachment_chars)
+                return gather(text, chain(referenced, attached(objects)))
+
             prompt = Prompt(  # one that is refused must not rewind anything
                 text,
-                self._attachments(text, objects, profile),
+                attachments(profile),
                 result,
                 whole,
                 cell=cell.id if cell else "",
@@ -148,9 +134,11 @@ class Chat:
             replays = partial(self._would_replay, prompt, path, fresh)
             ensure_model(self.running, self.shell, agent.settings, replays)
             if (chosen := self.running.profile()) != profile:  # on the set-up card
-                prompt = replace(prompt, attachments=self._attachments(text, objects, chosen))
+                prompt = replace(prompt, attachments=attachments(chosen))
             snapshot = self._context.snapshot(path, agent.settings.context, chosen.context_chars)
-            notes = [snapshot.text, placement.recap]
+            self._folder_note = folder_note(agent, even_at_root=bool(self._folder_note))
+            notes = [snapshot.text, placement.recap, self._folder_note]
+            notices = [*placement.notices, *named.notes()]
             if text.split(maxsplit=1)[:1] == ["/plan"]:
                 notes.append(_PLAN)
             prompt = replace(prompt, context="\n".join(filter(None, notes)), facts=snapshot.facts)
@@ -160,7 +148,7 @@ class Chat:
                     Capture(self.shell),  # the turn is no output of its cell
                     attending(
                         self.running,
-                        lambda host: conversation.ask(prompt, host, placement.notices, fresh),
+                        lambda host: conversation.ask(prompt, host, notices, fresh),
                         view or view_for(self.shell),
                         text,
                     ) as bridge,

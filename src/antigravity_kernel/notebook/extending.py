@@ -41,6 +41,8 @@ class ServerSet:
         url = first if isinstance(first, str) and "://" in first.partition(" ")[0] else ""
         if url and rest:
             raise UsageError(f"A URL takes no arguments, so leave out {rest[0]!r:.40}.")
+        if not url and isinstance(folder, str):
+            folder = str(notebook_session.running.agent.workspace.resolve_as_python(folder))
         spec = ServerSpec(
             name,
             () if url else (first, *rest),
@@ -74,7 +76,7 @@ class ServerSet:
 
         async def work(host: "Host") -> None:
             if isinstance(source, str | os.PathLike):
-                await mcp.load(agent.workspace.resolve(os.fspath(source)), host.show, host)
+                await mcp.load(agent.workspace.resolve_as_python(source), host.show, host)
             else:
                 mcp.add(source)
             await mcp.start(host.show)
@@ -114,7 +116,7 @@ def chosen_skills(given: Sequence[Place]) -> "tuple[str | Skill, ...]":
     chosen: list[str | Skill] = []
     known = skills.scan()
     for each in map(os.fspath, listed(given)):
-        if each not in known and not agent.workspace.resolve(each).exists():
+        if each not in known and not agent.workspace.resolve_as_python(each).exists():
             raise unknown("skill or folder", each, known)
         chosen += [each] if each in known else skills.read(each)
     return tuple(chosen)

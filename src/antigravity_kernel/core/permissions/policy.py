@@ -1,7 +1,7 @@
 """The rules that say which calls run, which ask and which are refused. The newest match wins."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -86,17 +86,38 @@ class Policy:
 
     async def match(self, tool: Tool, action: Action, host: Host) -> Rule | None:
         """The rule that decides. One whose predicate raises denies."""
-        for rule in self.rules():
-            if not (rule.names(tool) and rule.covers(tool, action.subject)):
-                continue
-            if rule.decision == "judge" and not action.asks:
-                continue
+        for rule in self._about(tool, action):
             if rule.when is None:
                 return rule
             try:
-                call = ToolCall("", tool.name, dict(action.arguments), action.subject)
-                if await host.call(partial(rule.when, call)):
+                if await host.call(partial(rule.when, _as_call(tool, action))):
                     return rule
             except Exception as error:
-                return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")
+                return _broken(rule, tool, error)
         return None
+
+    def match_attachment(self, tool: Tool, action: Action) -> Rule | None:
+        """The same for a file that the user names, on their own thread."""
+        for rule in self._about(tool, action):
+            if rule.tool == "*" and not (rule.pattern or rule.when) and rule.decision == "deny":
+                continue  # it takes the agent's tools away, and says nothing of any file
+            try:
+                if rule.when is None or rule.when(_as_call(tool, action)):
+                    return rule
+            except Exception as error:
+                return _broken(rule, tool, error)
+        return None
+
+    def _about(self, tool: Tool, action: Action) -> Iterator[Rule]:
+        for rule in self.rules():
+            is_idle_judge = rule.decision == "judge" and not action.asks
+            if rule.names(tool) and rule.covers(tool, action.subject) and not is_idle_judge:
+                yield rule
+
+
+def _as_call(tool: Tool, action: Action) -> ToolCall:
+    return ToolCall("", tool.name, dict(action.arguments), action.subject)
+
+
+def _broken(rule: Rule, tool: Tool, error: Exception) -> Rule:
+    return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")

@@ -18,7 +18,7 @@ _SETTLE_LOOKS = 20  # a log that never stops growing still has to fire
 
 class FileWatch:
     def __init__(self, path: str, workspace: Workspace) -> None:
-        self._root, place = workspace.root, workspace.resolve(path)
+        self._root, place = workspace.resolve_as_python("."), workspace.resolve_as_python(path)
         if not place.exists() and set(path) & set("*?["):
             self._pattern = os.path.expanduser(path)
         elif place.parent.is_dir():  # a file or a folder, which may come later

@@ -11,18 +11,19 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ...core.prompt import Prompt
+from ...core.prompt import Prompt, gather
 from ...core.restoring import restored_turn
 from ...core.turn import Turn
 from ...display.render import markup
 from ...display.render.characters import one_line
 from ...errors import AgentError, LimitError, UsageError
 from ...jupyter.output_channel import OutputChannel
-from ...values import references
-from ...values.attachments import attach
+from ...remedies import UseCommand
 from ...values.content import shorten
+from ...values.describe.previews import counted
 from ...values.failures import explain
 from ..chat import Chat
+from ..prompt_references import PromptReferences, folder_note
 from .between_cells import BetweenCells
 from .file_watch import FileWatch
 from .firing import Firing, play, written
@@ -32,6 +33,7 @@ MAX_FAILURES = 3  # in a row
 MAX_WAITING = 100  # messages from `fire`
 SHOWN_FIRINGS = 5
 _LISTED_CAUSES = 20
+_NOT_ATTACHED = "is not attached: a function's prompt may quote any text, so it attaches nothing."
 
 # A prompt, or a function that returns one when there is something to ask.
 Task = str | Callable[..., Any]
@@ -118,7 +120,7 @@ class Trigger:
             elif failures >= MAX_FAILURES:
                 self._end(f"stopped after {failures} failures in a row")
             elif self.count >= self.limit:
-                self._end(f"reached its limit of {self.limit:,} turn{'s' * (self.limit > 1)}")
+                self._end(f"reached its limit of {counted(self.limit, 'turn')}")
 
     async def _wait(self) -> list[object]:
         """It waits only between firings, so however much happens meanwhile, one follows."""
@@ -156,9 +158,11 @@ class Trigger:
     async def _prompt(
         self, causes: list[object], names: list[str], between: BetweenCells
     ) -> Prompt | None:
-        task, shell, agent = self._task, self._chat.shell, self._chat.running.agent
+        task, agent = self._task, self._chat.running.agent
         earlier = shorten(self.last.redacted_answer or self.last.answer, 2000) if self.last else ""
-        context = f"Your last report was:\n{earlier}" * bool(earlier)
+        context = folder_note(agent)
+        if earlier:
+            context = f"{context}\nYour last report was:\n{earlier}".lstrip()
         if callable(task):
             takes_causes = bool(inspect.signature(task).parameters)
             text = await between.run(partial(task, causes) if takes_causes else task)
@@ -166,14 +170,25 @@ class Trigger:
                 raise UsageError(
                     f"{self.what} returned a {type(text).__name__}. Return a prompt, or None."
                 )
+            if text and (ignored := PromptReferences(agent, text).found):
+                between.printed.write(f"@{ignored[0].label} {_NOT_ATTACHED}\n")
             return Prompt(text, context=context) if text else None
         # Only the user's own words can attach anything: a file's name or a message cannot.
-        named = references.find(task, shell.user_ns, agent.workspace.root)
+        named = PromptReferences(agent, task)
+        for note in named.notes():
+            between.printed.write(f"{note}\n")
+        text = self._with_causes(task, names)
+        attachments = named.attachments(self._chat.running.profile().attachment_chars)
+        return Prompt(text, gather(text, attachments), context=context)
+
+    def _with_causes(self, task: str, names: list[str]) -> str:
+        if not names:
+            return task
         lines = [f"- {shorten(name, 2000)}" for name in names[:_LISTED_CAUSES]]
-        lines += [f"and {len(names) - len(lines):,} more"] * (len(names) > len(lines))
+        if len(names) > len(lines):
+            lines.append(f"and {len(names) - len(lines):,} more")
         heading = "These changed:" if self._watch else "It was fired with:"
-        text = "\n".join([task, "", heading, *lines]) if lines else task
-        return Prompt(text, tuple((label, attach(v)) for label, v in named), context=context)
+        return "\n".join([task, "", heading, *lines])
 
     def _draw(self, news: Firing | None = None) -> None:
         """One output, replaced in place. Where that cannot be done, only what is new is added."""
@@ -181,7 +196,7 @@ class Trigger:
         if not in_place and self._working:
             return
         title = f"Trigger {self.when}: {one_line(self.what, 80)}"
-        state = self.state + f" · {self.count:,} of {self.limit:,} turns" * (not self.ended)
+        state = self.ended or f"{self.state} · {self.count:,} of {self.limit:,} turns"
         shown = [f.bundle() for f in (self.firings if in_place else filter(None, [news]))][::-1]
         html = f"<b>{markup.lines(title)}</b>{markup.muted(state)}"
         bundle = {
@@ -222,7 +237,8 @@ class Triggers:
         if len(self.all) >= MAX_TRIGGERS:
             self._drop(lambda old: bool(old.ended))
         if len(self.all) >= MAX_TRIGGERS:
-            raise LimitError(f"The limit is {MAX_TRIGGERS} triggers. See `%agent triggers`.")
+            remedy = UseCommand("list them", "triggers")
+            raise LimitError(f"The limit is {MAX_TRIGGERS} triggers.", remedy)
         self.all[next(self._numbers)] = new
         new.start()
         return new

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -105,6 +106,13 @@ class McpServers(Extension):
                         self._settled.add(str(error))
                         show(Notice(error.worded(self._workspace.wording), warning=True))
 
+    def _from_python(self, entry: Entry) -> str:
+        """Its file as the user would name it, wherever `%cd` has taken them."""
+        workspace = self._workspace
+        label = workspace.label(entry.path)
+        is_near = workspace.resolve_as_python(label) == entry.path
+        return label if is_near else shlex.quote(str(entry.path))
+
     async def _offer(self, entry: Entry, show: Callable[[Notice], None], host: Host) -> None:
         """This goes straight to the user, so that no rule or preset can answer."""
         label = self._workspace.label(entry.path)
@@ -124,7 +132,7 @@ class McpServers(Extension):
             self._settled.add(entry)
             if decision is None or decision.choice == "deny":
                 cause = f"The MCP server {entry.name} is not started."
-                remedy = UseCommand("be asked again", "mcp", f"load {label}")
+                remedy = UseCommand("be asked again", "mcp", f"load {self._from_python(entry)}")
                 if decision is None:
                     cause += " It needs your yes."
                     remedy = UseCommand("run it unattended", "mcp", "add")

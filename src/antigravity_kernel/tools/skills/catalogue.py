@@ -38,7 +38,7 @@ class Skills(Extension):
 
     def read(self, path: str | os.PathLike[str]) -> list[Skill]:
         """The skill in a folder, or those in its subfolders."""
-        place = self._workspace.resolve(os.fspath(path))
+        place = self._workspace.resolve_as_python(path)
         if skills := [read_skill(folder) for folder in skill_folders(place)]:
             return skills
         raise UsageError(f"There is no {SKILL_FILE} in {place}, or in a folder directly under it.")
