@@ -1,0 +1,1 @@
+"""How a small model is spoken to: in plain chat, with fenced Python in place of tool calls."""

@@ -1,0 +1,120 @@
+"""The Python in a small model's reply: finding it, and mending its commonest slips."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+_FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.M)
+_PYTHON = ("python", "py", "python3", "ipython")
+_USUAL_IMPORTS = {
+    "pd": "import pandas as pd",
+    "np": "import numpy as np",
+    "plt": "import matplotlib.pyplot as plt",
+    "stats": "from scipy import stats",
+    "math": "import math",
+    "statistics": "import statistics",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    before: str  # the words that lead up to it
+    code: str
+
+
+def find_block(text: str) -> Block | None:
+    """The first block of Python. Its closing fence may be missing, as a stop sequence takes it."""
+    for fence in _FENCE.finditer(text):
+        language, code = fence[1].lower(), textwrap.dedent(fence[2]).strip()
+        if code and (language in _PYTHON or (not language and _calls_something(code))):
+            return Block(text[: fence.start()], code)
+    return None
+
+
+def fenced(text: str, language: str = "") -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def parse(code: str) -> ast.Module | None:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def mend(code: str, variables: Collection[str], said: str) -> str:
+    """The code without data that it made up for a variable, and with the imports that it forgot.
+
+    `said` is all that the user and the tools have said. The user approves the mended code.
+    """
+    tree = parse(code)
+    if tree is None:
+        return code
+    lines = re.split(r"\r\n|\r|\n", code)
+    for statement in reversed(list(_invented(tree, variables, said))):
+        span = range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
+        others = (each for each in tree.body if each is not statement)
+        if not any(each.lineno in span or each.end_lineno in span for each in others):
+            del lines[span.start - 1 : span.stop - 1]
+    rest = "\n".join(lines).strip()
+    tree = parse(rest)
+    if tree is None or not tree.body:
+        return code
+    return "\n".join([*_missing_imports(tree, variables), rest])
+
+
+def _invented(tree: ast.Module, variables: Collection[str], said: str) -> Iterator[ast.stmt]:
+    """Statements that would replace a variable by a file nobody named, or by a made-up table."""
+    literals: set[str] = set()
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Dict() | ast.List() | ast.Constant()):
+                literals.add(name)
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(attr=method)) as call):
+                names = {n.id for n in ast.walk(call) if isinstance(n, ast.Name)}
+                if name not in variables or not names <= {"pd", "pl", "np", *literals}:
+                    continue
+                if method == "DataFrame" or method.startswith("read_"):
+                    sources = [call, *(_value_of(each, tree) for each in names & literals)]
+                    if not _dictated(sources, said):
+                        yield statement
+
+
+def _value_of(name: str, tree: ast.Module) -> ast.AST:
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name(bound)], value) if bound == name:
+                return value
+    return ast.Constant(None)
+
+
+def _dictated(sources: list[ast.AST], said: str) -> bool:
+    """Whether the user gave the file's name, or each of the table's values."""
+    match sources[0]:
+        case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(path)), *_]):
+            return method.startswith("read_") and path.rpartition("/")[2] in said
+    nodes = (node for source in sources for node in ast.walk(source))
+    values = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    return bool(values) and all(str(value) in said for value in values)
+
+
+def _missing_imports(tree: ast.Module, variables: Collection[str]) -> list[str]:
+    used, bound = set(), set(variables)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(ast.Name(name)):
+                used.add(name)
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                bound.add(name)
+            case ast.alias(name, alias):
+                bound.add(alias or name)
+    return [line for name, line in _USUAL_IMPORTS.items() if name in used - bound]
+
+
+def _calls_something(code: str) -> bool:
+    tree = parse(code)
+    return tree is not None and any(isinstance(node, ast.Call) for node in ast.walk(tree))

@@ -1,0 +1,226 @@
+"""One step of a turn with a small model: ask it, check what it says, and put it right once.
+
+What comes out is a call, a typed result or an answer. An answer has no figure that nothing
+printed, and after code that failed it is ours and not the model's.
+"""
+
+import re
+from dataclasses import replace
+
+from ...errors import ResultError
+from ..wire import Json, OnText, Options, Provider, Reply, Usage
+from . import typed, wording
+from .blocks import Block, fenced, find_block, mend
+from .figures import unsupported
+from .functions import calls_in
+from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
+
+MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then does not
+_CLOSING_FENCE = "\n```\n"
+_VARIED = 0.7  # the temperature at which a model that repeats itself is asked again
+_MAX_STREAMED_CHARS = 10_000
+_CUT = "characters left out"
+_COUNTABLE = 12  # a model may count the items of an output itself, up to so many
+_SENTENCES = re.compile(r"[^\d`]*[.!?:\n]\s")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_QUOTED = re.compile(r"'([^']+)'")
+
+
+class Exchange:
+    def __init__(
+        self, provider: Provider, transcript: Transcript, options: Options, on_text: OnText
+    ) -> None:
+        self._provider, self._chat, self._options = provider, transcript, options
+        self._on_text = on_text
+        self._last = Reply(())
+        self._usage = Usage()
+        self._shown = ""
+        work = transcript.work
+        self._failed = bool(work) and not work[-1].succeeded
+        self._computed = bool(work) and work[-1].succeeded
+
+    async def reply(self) -> Reply:
+        recent = self._chat.work[-MAX_FAILURES:]
+        if len(recent) == MAX_FAILURES and not any(step.succeeded for step in recent):
+            return self._give_up()
+        text = await self._ask()
+        if self._last.calls or not text.strip():  # the pipeline knows what to do with these
+            return self._as_it_came()
+        if block := self._block(text):
+            return await self._run(block)
+        if self._failed:
+            return self._give_up()
+        if self._computed or not self._chat.runs_python:
+            return await self._report(text)
+        return await self._answer_without_code(text)
+
+    async def _run(self, block: Block) -> Reply:
+        calls = self._calls(block)
+        if objection := self._objection(calls):
+            text = await self._ask(objection, _VARIED if self._failed else None)
+            again = self._block(text)
+            if self._computed and not again:
+                return await self._report(text)
+            calls = self._calls(again) if again else []
+            if self._objection(calls):
+                return self._show_output() if self._computed else self._give_up()
+        if self._last.finish == "MAX_TOKENS":  # half of a program must not run
+            return self._give_up()
+        return self._finish(self._shown, calls)
+
+    def _calls(self, block: Block) -> list[Json]:
+        chat = self._chat
+        calls = calls_in(block.code, chat.functions)
+        made = [step.call for step in chat.work if step.succeeded]
+        if calls and not (chat.runs_python and all(_among(call, made) for call in calls)):
+            return calls
+        if not chat.runs_python:
+            return []
+        code = mend(block.code, chat.variables, "\n".join(chat.said))
+        return [{"name": RUN_PYTHON, "args": {"code": code}}]
+
+    def _objection(self, calls: list[Json]) -> str:
+        if not calls:
+            return wording.PLAIN_ARGUMENTS
+        if not all(_among(call, [step.call for step in self._chat.work]) for call in calls):
+            return ""
+        return wording.SAME_FAILURE if self._failed else wording.ALREADY_RAN
+
+    async def _report(self, text: str) -> Reply:
+        """The answer to an output, or to a question where no code can run."""
+        if not self._chat.runs_python:
+            return self._answer(text)
+        if self._chat.result_schema and _CUT in self._chat.work[-1].text:
+            raise ResultError(
+                f"The result is too long for {self._provider.name} to hand over whole. Ask it to "
+                "put the result in a variable, with no type, or use a larger model."
+            )
+        if invented := self._invented(text):
+            text = await self._ask(wording.NOT_IN_OUTPUT.format(", ".join(invented[:3])))
+            if (block := self._block(text)) and not self._objection(calls := self._calls(block)):
+                return self._finish(self._shown, calls)
+            if block or self._invented(text) or not text.strip():
+                return self._show_output()
+        return self._answer(text)
+
+    async def _answer_without_code(self, text: str) -> Reply:
+        chat = self._chat
+        figures = unsupported(text, "\n".join(chat.said), exact=True)
+        if not chat.variables or not (figures or self._names_data(f"{chat.question} {text}")):
+            return self._answer(text)
+        reply, second = self._last, await self._ask(wording.COMPUTE_IT)
+        if block := self._block(second):
+            return await self._run(block)
+        is_general = wording.GENERAL in second.upper() and not self._names_data(chat.question)
+        if figures and not is_general:
+            return self._give_up()
+        self._last = reply
+        return self._answer(text, wording.NO_CODE_RAN)
+
+    def _invented(self, text: str) -> list[str]:
+        figures = unsupported(text, "\n".join(self._chat.said))
+        if self._chat.work[-1].text == NO_OUTPUT:
+            return figures
+        return [each for each in figures if not each.isdigit() or float(each) > _COUNTABLE]
+
+    def _names_data(self, text: str) -> bool:
+        """Whether the text has a word of a variable's name, a column's or a category's."""
+        listed = self._chat.variables
+        names = " ".join([*listed, *_QUOTED.findall(" ".join(listed.values()))]).casefold()
+        ours = set(_WORD.findall(names)) - {"the", "and", "for", "per", "not"} | set(listed)
+        return not ours.isdisjoint(re.findall(r"\w+", text) + _WORD.findall(text.casefold()))
+
+    def _block(self, text: str) -> Block | None:
+        return find_block(text) if self._chat.runs_python or self._chat.functions else None
+
+    async def _ask(self, correction: str = "", temperature: float | None = None) -> str:
+        chat, options = self._chat, self._options
+        if correction:
+            block = self._block(self._last.text)
+            chat.add("model", fenced(block.code, "python") if block else self._last.text)
+            chat.add("user", correction)
+        if temperature and options.temperature == 0:
+            options = replace(options, temperature=temperature, seed=options.seed or 0)
+        request = chat.request()
+        may_call = chat.runs_python or bool(chat.functions)
+        if chat.result_schema and (not may_call or (self._computed and not correction)):
+            if (await self._provider.facts()).structured_output:
+                config = {"responseMimeType": "application/json"}
+                request["generationConfig"] = config | {"responseJsonSchema": chat.result_schema}
+        elif may_call and not self._computed:
+            options = replace(options, stop=(*options.stop, _CLOSING_FENCE))
+        # Words are shown as they come only where no check can take them back.
+        streams = not (correction or self._failed or self._computed or chat.result_schema)
+        await self._generate(request, options, streams)
+        if _CLOSING_FENCE in options.stop and self._last.text.rstrip().endswith(":"):
+            # The fence at which it stopped may have been an opening one.
+            await self._generate(request, replace(options, stop=self._options.stop), False)
+        return self._last.text
+
+    async def _generate(self, request: Json, options: Options, streams: bool) -> None:
+        heard = ""
+
+        def on_text(text: str, thought: bool) -> None:
+            nonlocal heard
+            if thought:
+                self._on_text(text, True)
+            elif streams and len(heard) < _MAX_STREAMED_CHARS:
+                heard += text
+                safe = _SENTENCES.match(heard, len(self._shown))
+                if safe and not self._names_data(f"{self._chat.question} {safe[0]}"):
+                    self._show(safe[0])
+
+        self._last = await self._provider.generate(request, options, on_text)
+        self._usage += self._last.usage
+
+    def _answer(self, text: str, note: str = "") -> Reply:
+        if schema := self._chat.result_schema:
+            if self._last.finish == "MAX_TOKENS":
+                return self._as_it_came()
+            arguments = {"value": typed.value_in(text, schema)}
+            return self._finish("", [{"name": SET_RESULT, "args": arguments}])
+        if text.count("```") % 2:
+            text += "\n```"
+        return self._finish(f"{text.rstrip()}\n\n{note}" if note else text)
+
+    def _show_output(self) -> Reply:
+        output = self._chat.work[-1].text
+        if output == NO_OUTPUT:
+            return self._in_our_words(wording.NOTHING_TO_REPORT)
+        return self._in_our_words(wording.OUTPUT_ONLY.format(fenced(output)))
+
+    def _give_up(self) -> Reply:
+        work = self._chat.work
+        if any(step.succeeded for step in work):
+            return self._in_our_words(wording.LAST_CODE_FAILED)
+        if work and not work[-1].raised:
+            return self._in_our_words(wording.CALL_REFUSED)
+        return self._in_our_words(wording.NO_CODE_SUCCEEDED)
+
+    def _in_our_words(self, text: str) -> Reply:
+        if self._chat.result_schema:
+            raise ResultError(f"{self._provider.name} gave no result. {text}")
+        self._last = replace(self._last, finish="STOP")
+        return self._finish(text)
+
+    def _as_it_came(self) -> Reply:
+        self._show(self._last.text.removeprefix(self._shown))
+        return replace(self._last, usage=self._usage)
+
+    def _finish(self, text: str, calls: list[Json] | None = None) -> Reply:
+        if text.startswith(self._shown):
+            self._show(text.removeprefix(self._shown))
+        else:
+            self._show(f"\n\n{text}")
+        parts: list[Json] = [{"text": self._shown}] if self._shown else []
+        parts += [{"functionCall": call} for call in calls or ()]
+        return Reply(tuple(parts), self._last.finish, self._usage, warning=self._last.warning)
+
+    def _show(self, text: str) -> None:
+        if text:
+            self._shown += text
+            self._on_text(text, False)
+
+
+def _among(call: Json, made: list[Json]) -> bool:
+    return any((call["name"], call["args"]) == (each["name"], each.get("args")) for each in made)

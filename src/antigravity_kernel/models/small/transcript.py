@@ -1,0 +1,173 @@
+"""A request with tools, calls and results, rewritten as the plain chat that a small model reads."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from ..wire import Json
+from . import functions, typed, wording
+from .blocks import fenced
+
+RUN_PYTHON, SET_RESULT = "run_python", "set_result"
+NO_OUTPUT = "It ran, with no output."
+
+_NOTEBOOK = re.compile(r"<notebook>\n(.*?)\n</notebook>", re.DOTALL)
+_VARIABLE = re.compile(r"^(\w+): (.*)", re.MULTILINE)
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b|^Traceback:", re.MULTILINE)
+# From the start of the sentence in which a prompt says how its answer should look.
+_FORM = re.compile(
+    r"[^.?!\n]*\b(?:format(?:ted)?|in the form|as (?:json|csv|markdown|a (?:table|list))"
+    r"|(?:answer|reply|respond) (?:with|in|as|only))\b.*",
+    re.IGNORECASE | re.DOTALL,
+)
+_MAX_FORM_CHARS = 600
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call of the present turn, and what came of it."""
+
+    call: Json
+    text: str
+    succeeded: bool
+
+    @property
+    def raised(self) -> bool:
+        """Whether its code ran and failed. Other failures are denials and wrong arguments."""
+        return not self.succeeded and bool(_EXCEPTION.search(self.text))
+
+
+@dataclass
+class Transcript:
+    """The chat so far. Each message depends only on those before it, so a server's cache holds."""
+
+    declarations: dict[str, Json]
+    system: str = ""
+    contents: list[Json] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)  # each with its line in the context
+    question: str = ""
+    steps: list[Step] = field(default_factory=list)
+    said: list[str] = field(default_factory=list)  # by the user, the notebook and the tools
+
+    @classmethod
+    def of(cls, request: Json) -> "Transcript":
+        groups = (tool.get("functionDeclarations", ()) for tool in request.get("tools", ()))
+        self = cls({each["name"]: each for group in groups for each in group})
+        self._instruct(request.get("systemInstruction", {}).get("parts", ()))
+        calls: list[Json] = []
+        for content in request["contents"]:
+            parts = [part for part in content["parts"] if not part.get("thought")]
+            if any("functionResponse" in part for part in parts):
+                self._add_results(calls, parts)
+            elif content["role"] == "model":
+                calls = [part["functionCall"] for part in parts if "functionCall" in part]
+                self._add_reply(calls, parts)
+            else:
+                self._add_prompt(parts)
+        if self.result_schema and not self.runs_python and not self.steps:
+            self.add("user", self.ask_for_answer())
+        return self
+
+    @property
+    def runs_python(self) -> bool:
+        return RUN_PYTHON in self.declarations
+
+    @property
+    def functions(self) -> dict[str, Json]:
+        ours = (RUN_PYTHON, SET_RESULT)
+        return {name: each for name, each in self.declarations.items() if name not in ours}
+
+    @property
+    def result_schema(self) -> Json | None:
+        schema: Json | None = self.declarations.get(SET_RESULT, {}).get("parametersJsonSchema")
+        return schema
+
+    @property
+    def work(self) -> list[Step]:
+        """The turn's steps, without its tries at handing over a typed result."""
+        return [step for step in self.steps if step.call["name"] != SET_RESULT]
+
+    def add(self, role: str, text: str) -> None:
+        """Roles must alternate for many chat templates, so a second message joins the first."""
+        if self.contents and self.contents[-1]["role"] == role:
+            self.contents[-1]["parts"].append({"text": f"\n{text}"})
+        else:
+            self.contents.append({"role": role, "parts": [{"text": text}]})
+
+    def request(self) -> Json:
+        request: Json = {"contents": [c | {"parts": list(c["parts"])} for c in self.contents]}
+        if self.system:
+            request["systemInstruction"] = {"parts": [{"text": self.system}]}
+        return request
+
+    def ask_for_answer(self) -> str:
+        if self.result_schema:
+            return wording.ANSWER_AS_VALUE.format(typed.described(self.result_schema))
+        form = _FORM.search(self.question[-_MAX_FORM_CHARS:])
+        return wording.ANSWER_IN_FORM.format(form[0].strip()) if form else wording.ANSWER
+
+    def _instruct(self, parts: list[Json]) -> None:
+        lines = [part["text"] for part in parts]
+        self.said += lines
+        if self.runs_python:
+            lines.append(wording.CODE_RULES)
+        if self.functions:
+            lines += [wording.FUNCTION_RULES, *map(functions.signature, self.functions.values())]
+        self.system = "\n".join(lines)
+
+    def _add_prompt(self, parts: list[Json]) -> None:
+        texts = [part["text"] for part in parts if "text" in part]
+        self.said += texts
+        self.question, self.steps = texts[-1] if texts else "", []
+        for listing in _NOTEBOOK.findall("".join(texts)):
+            self.variables |= dict(_VARIABLE.findall(listing))
+        self.add("user", "".join(texts))
+        self.contents[-1]["parts"] += [part for part in parts if "text" not in part]
+
+    def _add_reply(self, calls: list[Json], parts: list[Json]) -> None:
+        pieces = ["".join(part.get("text", "") for part in parts).strip()]
+        code = []
+        for call in calls:
+            if call["name"] == SET_RESULT:
+                pieces.append(json.dumps(call.get("args"), ensure_ascii=False))
+            elif call["name"] == RUN_PYTHON:
+                code.append(str(call.get("args", {}).get("code")))
+            else:
+                code.append(functions.written(call))
+        if code:
+            pieces.append(fenced("\n".join(code), "python"))
+        self.add("model", "\n".join(filter(None, pieces)))
+
+    def _add_results(self, calls: list[Json], parts: list[Json]) -> None:
+        answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
+        drew = any("inlineData" in part for part in parts) or any(a.get("parts") for a in answers)
+        steps = []
+        for call, answer in zip(calls, answers, strict=False):
+            response = answer["response"]
+            text = str(response.get("error", response.get("output", "")))
+            if drew:
+                text = f"{text.replace(NO_OUTPUT, '')}\n{wording.PLOT_SHOWN}".strip()
+            steps.append(Step(call, text, "error" not in response))
+        self.steps += steps
+        self.said += [step.text for step in steps if step.succeeded]
+        lines = [self._told(step) for step in steps]
+        if all(s.succeeded and s.text != NO_OUTPUT and s.call["name"] != SET_RESULT for s in steps):
+            lines.append(self.ask_for_answer())
+        self.add("user", "\n".join(lines))
+
+    def _told(self, step: Step) -> str:
+        if step.call["name"] == SET_RESULT:
+            if step.succeeded:
+                return step.text
+            return f"{step.text.partition(' Call set_result')[0]}\n{self.ask_for_answer()}"
+        if step.succeeded:
+            if step.text == NO_OUTPUT:
+                return wording.NOTHING_PRINTED
+            return wording.OUTPUT.format(step.text)
+        if not step.raised:
+            return wording.NOT_RUN.format(step.text)
+        tables = [name for name, line in self.variables.items() if "DataFrame" in line]
+        if "FileNotFoundError" in step.text and tables:
+            advice = wording.NO_SUCH_FILE.format(", ".join(tables))
+            return wording.FAILED.format(f"{step.text}\n{advice}")
+        return wording.FAILED.format(step.text)

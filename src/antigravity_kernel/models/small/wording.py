@@ -1,0 +1,40 @@
+"""All that a small model is told. Each word costs time, and the wording was found by measuring."""
+
+INSTRUCTIONS = "You are a data analyst in the user's Python notebook. Be brief."
+CODE_RULES = """\
+You cannot see the data. To answer a question about it, reply with only one short ```python block \
+that prints the result. You will be shown the output, and then you answer.
+The variables already exist: never load a file or make up data. Use exact column names.
+Answer greetings and general questions in words, with no code."""
+FUNCTION_RULES = "To call one of these functions, reply with only a ```python block that calls it:"
+
+OUTPUT = "Output:\n{}"
+PLOT_SHOWN = "[The plot is shown to the user.]"
+ANSWER = "Now answer the question from this output, in one sentence, with no code."
+ANSWER_IN_FORM = "Now give the answer from this output, with no code. {}\nFill in the real values."
+ANSWER_AS_VALUE = 'Reply with only JSON: {{"value": ...}}, where the value is {}.'
+NOTHING_PRINTED = "It printed nothing. If there is a result, print it. If not, say what you did."
+FAILED = "The code failed:\n{}\nReply with only a corrected ```python block."
+NO_SUCH_FILE = "Do not load a file. The data is already in {}."
+NOT_RUN = "The call did not succeed: {}"
+
+COMPUTE_IT = (
+    "If the question is about the user's data, reply with only a ```python block that prints the "
+    "answer. If it is not, reply with only the word GENERAL."
+)
+GENERAL = "GENERAL"
+SAME_FAILURE = "That same code has already failed. Write it in a different way."
+ALREADY_RAN = "That code has already run. Give the answer in words, with no code."
+NOT_IN_OUTPUT = "The output does not have {}. Answer with only the figures that it has."
+PLAIN_ARGUMENTS = "Write only the call, with plain values as its arguments."
+
+# These are said to the user, in place of the model's answer or after it.
+NO_CODE_SUCCEEDED = (
+    "No code succeeded, so I have no answer. Reword the question or name the columns to use, "
+    "or try a larger model."
+)
+CALL_REFUSED = "No code succeeded, so I have no answer: the call was denied or could not be made."
+LAST_CODE_FAILED = "My last code failed, so I have no answer. What ran before it is shown above."
+NO_CODE_RAN = "No code ran, so this was not computed from your data."
+OUTPUT_ONLY = "The code printed:\n\n{}"
+NOTHING_TO_REPORT = "The code ran, but it printed no result, so I have no figure to give."
