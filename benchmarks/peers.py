@@ -31,6 +31,10 @@ WARM_UP_SECONDS = 400
 class Meter:
     """Stands between a peer and the server, to count every peer's steps and tokens alike."""
 
+    # The SDK's system prompt has a new id and folder each time. Sending the first one again lets
+    # the server's cache serve it, as it serves the others'.
+    first_system_message = None
+
     def __init__(self, server, steps):
         self.server, self.steps_left = server, steps
         self.input = self.output = 0
@@ -43,6 +47,10 @@ class Meter:
             raise web.HTTPBadRequest
         self.steps_left -= 1
         body = await request.json()
+        body["temperature"] = 0  # as ours is; Ollama would take 1
+        if body["messages"][0]["role"] == "system":
+            Meter.first_system_message = Meter.first_system_message or body["messages"][0]
+            body["messages"][0] = Meter.first_system_message
         if body.get("stream"):
             body["stream_options"] = {"include_usage": True}
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session:

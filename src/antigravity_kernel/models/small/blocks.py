@@ -4,7 +4,6 @@ import ast
 import re
 import textwrap
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 _FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.M)
 _PYTHON = ("python", "py", "python3", "ipython")
@@ -18,18 +17,12 @@ _USUAL_IMPORTS = {
 }
 
 
-@dataclass(frozen=True)
-class Block:
-    before: str  # the words that lead up to it
-    code: str
-
-
-def find_block(text: str) -> Block | None:
+def find_block(text: str) -> str | None:
     """The first block of Python. Its closing fence may be missing, as a stop sequence takes it."""
     for fence in _FENCE.finditer(text):
         language, code = fence[1].lower(), textwrap.dedent(fence[2]).strip()
         if code and (language in _PYTHON or (not language and _calls_something(code))):
-            return Block(text[: fence.start()], code)
+            return code
     return None
 
 

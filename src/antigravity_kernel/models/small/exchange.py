@@ -10,7 +10,7 @@ from dataclasses import replace
 from ...errors import ResultError
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
 from . import typed, wording
-from .blocks import Block, fenced, find_block, mend
+from .blocks import fenced, find_block, mend
 from .figures import unsupported
 from .functions import calls_in
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
@@ -22,8 +22,7 @@ _MAX_STREAMED_CHARS = 10_000
 _CUT = "characters left out"
 _COUNTABLE = 12  # a model may count the items of an output itself, up to so many
 _SENTENCES = re.compile(r"[^\d`]*[.!?:\n]\s")
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_QUOTED = re.compile(r"'([^']+)'")
+_NO = re.compile(r"\W*no\b", re.IGNORECASE)
 
 
 class Exchange:
@@ -54,7 +53,7 @@ class Exchange:
             return await self._report(text)
         return await self._answer_without_code(text)
 
-    async def _run(self, block: Block) -> Reply:
+    async def _run(self, block: str) -> Reply:
         calls = self._calls(block)
         if objection := self._objection(calls):
             text = await self._ask(objection, _VARIED if self._failed else None)
@@ -68,15 +67,15 @@ class Exchange:
             return self._give_up()
         return self._finish(self._shown, calls)
 
-    def _calls(self, block: Block) -> list[Json]:
+    def _calls(self, block: str) -> list[Json]:
         chat = self._chat
-        calls = calls_in(block.code, chat.functions)
+        calls = calls_in(block, chat.functions)
         made = [step.call for step in chat.work if step.succeeded]
         if calls and not (chat.runs_python and all(_among(call, made) for call in calls)):
             return calls
         if not chat.runs_python:
             return []
-        code = mend(block.code, chat.variables, "\n".join(chat.said))
+        code = mend(block, chat.variables, "\n".join(chat.said))
         return [{"name": RUN_PYTHON, "args": {"code": code}}]
 
     def _objection(self, calls: list[Json]) -> str:
@@ -106,13 +105,17 @@ class Exchange:
     async def _answer_without_code(self, text: str) -> Reply:
         chat = self._chat
         figures = unsupported(text, "\n".join(chat.said), exact=True)
-        if not chat.variables or not (figures or self._names_data(f"{chat.question} {text}")):
+        if not chat.variables or not (figures or chat.names_data(f"{chat.question} {text}")):
             return self._answer(text)
-        reply, second = self._last, await self._ask(wording.COMPUTE_IT)
-        if block := self._block(second):
+        reply, names = self._last, ", ".join(chat.tables or chat.variables)
+        if not chat.names_data(chat.question):
+            verdict = await self._ask(wording.IS_IT_ABOUT_DATA.format(names))
+            if _NO.match(verdict):
+                self._last = reply
+                return self._answer(text, wording.NO_CODE_RAN if figures else "")
+        if block := self._block(await self._ask(wording.COMPUTE_IT.format(names))):
             return await self._run(block)
-        is_general = wording.GENERAL in second.upper() and not self._names_data(chat.question)
-        if figures and not is_general:
+        if figures:
             return self._give_up()
         self._last = reply
         return self._answer(text, wording.NO_CODE_RAN)
@@ -123,21 +126,14 @@ class Exchange:
             return figures
         return [each for each in figures if not each.isdigit() or float(each) > _COUNTABLE]
 
-    def _names_data(self, text: str) -> bool:
-        """Whether the text has a word of a variable's name, a column's or a category's."""
-        listed = self._chat.variables
-        names = " ".join([*listed, *_QUOTED.findall(" ".join(listed.values()))]).casefold()
-        ours = set(_WORD.findall(names)) - {"the", "and", "for", "per", "not"} | set(listed)
-        return not ours.isdisjoint(re.findall(r"\w+", text) + _WORD.findall(text.casefold()))
-
-    def _block(self, text: str) -> Block | None:
+    def _block(self, text: str) -> str | None:
         return find_block(text) if self._chat.runs_python or self._chat.functions else None
 
     async def _ask(self, correction: str = "", temperature: float | None = None) -> str:
         chat, options = self._chat, self._options
         if correction:
             block = self._block(self._last.text)
-            chat.add("model", fenced(block.code, "python") if block else self._last.text)
+            chat.add("model", fenced(block, "python") if block else self._last.text)
             chat.add("user", correction)
         if temperature and options.temperature == 0:
             options = replace(options, temperature=temperature, seed=options.seed or 0)
@@ -167,7 +163,7 @@ class Exchange:
             elif streams and len(heard) < _MAX_STREAMED_CHARS:
                 heard += text
                 safe = _SENTENCES.match(heard, len(self._shown))
-                if safe and not self._names_data(f"{self._chat.question} {safe[0]}"):
+                if safe and not self._chat.names_data(f"{self._chat.question} {safe[0]}"):
                     self._show(safe[0])
 
         self._last = await self._provider.generate(request, options, on_text)

@@ -21,6 +21,10 @@ _FORM = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MAX_FORM_CHARS = 600
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_QUOTED = re.compile(r"'([^']+)'")
+_EXAMPLE = re.compile(r"\(e\.g\. '[^']*'\)")
+_EVERYDAY = {"the", "and", "for", "per", "not", "you", "are", "was", "has", "yes", "with", "from"}
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,17 @@ class Transcript:
         """The turn's steps, without its tries at handing over a typed result."""
         return [step for step in self.steps if step.call["name"] != SET_RESULT]
 
+    @property
+    def tables(self) -> list[str]:
+        return [name for name, line in self.variables.items() if "DataFrame" in line]
+
+    def names_data(self, text: str) -> bool:
+        """Whether the text has a word of a variable's name, a column's or a category's."""
+        quoted = _QUOTED.findall(_EXAMPLE.sub("", " ".join(self.variables.values())))
+        words = set(_WORD.findall(" ".join([*self.variables, *quoted]).casefold())) - _EVERYDAY
+        words |= {name for name in self.variables if len(name) > 1}
+        return not words.isdisjoint(re.findall(r"\w+", text) + _WORD.findall(text.casefold()))
+
     def add(self, role: str, text: str) -> None:
         """Roles must alternate for many chat templates, so a second message joins the first."""
         if self.contents and self.contents[-1]["role"] == role:
@@ -123,6 +138,8 @@ class Transcript:
             self.variables |= dict(_VARIABLE.findall(listing))
         self.add("user", "".join(texts))
         self.contents[-1]["parts"] += [part for part in parts if "text" not in part]
+        if self.runs_python and self.names_data(self.question):
+            self.add("user", wording.CODE_FIRST)
 
     def _add_reply(self, calls: list[Json], parts: list[Json]) -> None:
         pieces = ["".join(part.get("text", "") for part in parts).strip()]
@@ -166,8 +183,7 @@ class Transcript:
             return wording.OUTPUT.format(step.text)
         if not step.raised:
             return wording.NOT_RUN.format(step.text)
-        tables = [name for name, line in self.variables.items() if "DataFrame" in line]
-        if "FileNotFoundError" in step.text and tables:
-            advice = wording.NO_SUCH_FILE.format(", ".join(tables))
+        if "FileNotFoundError" in step.text and self.tables:
+            advice = wording.NO_SUCH_FILE.format(", ".join(self.tables))
             return wording.FAILED.format(f"{step.text}\n{advice}")
         return wording.FAILED.format(step.text)
