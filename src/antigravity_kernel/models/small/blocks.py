@@ -5,6 +5,9 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator
 
+from .figures import unsupported
+from .listing import Listing
+
 _FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.M)
 _PYTHON = ("python", "py", "python3", "ipython")
 _USUAL_IMPORTS = {
@@ -23,7 +26,8 @@ def find_block(text: str) -> str | None:
         language, code = fence[1].lower(), textwrap.dedent(fence[2]).strip()
         if code and (language in _PYTHON or (not language and _calls_something(code))):
             return code
-    return None
+    unfenced = text.strip().partition("\n\n")[0]
+    return unfenced if "print(" in unfenced and parse(unfenced) else None
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -39,14 +43,15 @@ def parse(code: str) -> ast.Module | None:
         return None
 
 
-def mend(code: str, variables: Collection[str], said: str) -> str:
-    """The code without data that it made up for a variable, and with the imports that it forgot.
+def mend(code: str, listing: Listing, said: str) -> str:
+    """The code without data that it made up, and with its imports and the table's real name.
 
     `said` is all that the user and the tools have said. The user approves the mended code.
     """
     tree = parse(code)
     if tree is None:
         return code
+    variables = listing.lines
     lines = re.split(r"\r\n|\r|\n", code)
     for statement in reversed(list(_invented(tree, variables, said))):
         span = range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
@@ -57,7 +62,21 @@ def mend(code: str, variables: Collection[str], said: str) -> str:
     tree = parse(rest)
     if tree is None or not tree.body:
         return code
-    return "\n".join([*_missing_imports(tree, variables), rest])
+    if len(listing.tables) == 1 and "df" in _undefined(tree, variables):
+        rest = re.sub(r"(?<![\w.'\"])df(?=[.\[)])", listing.tables[0], rest)
+    missing = _undefined(tree, variables)
+    return "\n".join([*(line for name, line in _USUAL_IMPORTS.items() if name in missing), rest])
+
+
+def is_made_up(code: str, listing: Listing, said: str) -> bool:
+    """Whether the code uses none of the notebook's variables, and has figures of its own."""
+    tree = parse(code)
+    nodes = list(ast.walk(tree)) if tree else []
+    if not nodes or any(isinstance(node, ast.Name) and node.id in listing.lines for node in nodes):
+        return False
+    if any(isinstance(node, ast.Attribute) and node.attr.startswith("read") for node in nodes):
+        return False
+    return bool(unsupported(code, said, exact=True))
 
 
 def _invented(tree: ast.Module, variables: Collection[str], said: str) -> Iterator[ast.stmt]:
@@ -95,17 +114,17 @@ def _dictated(sources: list[ast.AST], said: str) -> bool:
     return bool(values) and all(str(value) in said for value in values)
 
 
-def _missing_imports(tree: ast.Module, variables: Collection[str]) -> list[str]:
+def _undefined(tree: ast.Module, variables: Collection[str]) -> set[str]:
     used, bound = set(), set(variables)
     for node in ast.walk(tree):
         match node:
-            case ast.Attribute(ast.Name(name)):
+            case ast.Name(name, ast.Load()):
                 used.add(name)
             case ast.Name(name, ast.Store()) | ast.arg(name):
                 bound.add(name)
             case ast.alias(name, alias):
                 bound.add(alias or name)
-    return [line for name, line in _USUAL_IMPORTS.items() if name in used - bound]
+    return used - bound
 
 
 def _calls_something(code: str) -> bool:

@@ -6,12 +6,14 @@ printed, and after code that failed it is ours and not the model's.
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from ...errors import ResultError
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
 from . import typed, wording
-from .blocks import fenced, find_block, mend
+from .blocks import fenced, find_block, is_made_up, mend
 from .figures import unsupported
+from .form import form_asked_for, labels_left_out
 from .functions import calls_in
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
 
@@ -56,7 +58,9 @@ class Exchange:
     async def _run(self, block: str) -> Reply:
         calls = self._calls(block)
         if objection := self._objection(calls):
-            text = await self._ask(objection, _VARIED if self._failed else None)
+            varies = self._failed and self._options.temperature == 0
+            changes = {"temperature": _VARIED, "seed": self._options.seed or 0} if varies else {}
+            text = await self._ask(objection, **changes)
             again = self._block(text)
             if self._computed and not again:
                 return await self._report(text)
@@ -68,22 +72,24 @@ class Exchange:
         return self._finish(self._shown, calls)
 
     def _calls(self, block: str) -> list[Json]:
+        """A tool is never called from inside Python, where the gate would not see it."""
         chat = self._chat
         calls = calls_in(block, chat.functions)
-        made = [step.call for step in chat.work if step.succeeded]
-        if calls and not (chat.runs_python and all(_among(call, made) for call in calls)):
-            return calls
-        if not chat.runs_python:
-            return []
-        code = mend(block, chat.variables, "\n".join(chat.said))
+        if calls or calls is None or not chat.runs_python:
+            return calls or []
+        code = mend(block, chat.listing, "\n".join(chat.said))
         return [{"name": RUN_PYTHON, "args": {"code": code}}]
 
     def _objection(self, calls: list[Json]) -> str:
+        chat = self._chat
         if not calls:
             return wording.PLAIN_ARGUMENTS
-        if not all(_among(call, [step.call for step in self._chat.work]) for call in calls):
-            return ""
-        return wording.SAME_FAILURE if self._failed else wording.ALREADY_RAN
+        if all(_among(call, [step.call for step in chat.work]) for call in calls):
+            return wording.SAME_FAILURE if self._failed else wording.ALREADY_RAN
+        if calls[0]["name"] == RUN_PYTHON and chat.listing.is_named_in(chat.question):
+            if is_made_up(calls[0]["args"]["code"], chat.listing, "\n".join(chat.said)):
+                return wording.COMPUTE_IT.format(chat.listing.data)
+        return ""
 
     async def _report(self, text: str) -> Reply:
         """The answer to an output, or to a question where no code can run."""
@@ -100,16 +106,24 @@ class Exchange:
                 return self._finish(self._shown, calls)
             if block or self._invented(text) or not text.strip():
                 return self._show_output()
-        return self._answer(text)
+        return self._answer(await self._in_form(text))
+
+    async def _in_form(self, text: str) -> str:
+        form = "" if self._chat.result_schema else form_asked_for(self._chat.question)
+        if not (left_out := labels_left_out(form, text)):
+            return text
+        again = await self._ask(wording.KEEP_THE_FORM.format(" and ".join(left_out)))
+        is_better = len(labels_left_out(form, again)) < len(left_out)
+        return again if is_better and not (self._block(again) or self._invented(again)) else text
 
     async def _answer_without_code(self, text: str) -> Reply:
         chat = self._chat
         figures = unsupported(text, "\n".join(chat.said), exact=True)
-        if not chat.variables or not (figures or chat.names_data(f"{chat.question} {text}")):
+        if not chat.listing.lines or not (figures or chat.listing.is_named_in(f"{chat.question} {text}")):
             return self._answer(text)
-        reply, names = self._last, ", ".join(chat.tables or chat.variables)
-        if not chat.names_data(chat.question):
-            verdict = await self._ask(wording.IS_IT_ABOUT_DATA.format(names))
+        reply, names = self._last, chat.listing.data
+        if not chat.listing.is_named_in(chat.question):
+            verdict = await self._ask(wording.IS_IT_ABOUT_DATA.format(names), max_output_tokens=3)
             if _NO.match(verdict):
                 self._last = reply
                 return self._answer(text, wording.NO_CODE_RAN if figures else "")
@@ -129,14 +143,12 @@ class Exchange:
     def _block(self, text: str) -> str | None:
         return find_block(text) if self._chat.runs_python or self._chat.functions else None
 
-    async def _ask(self, correction: str = "", temperature: float | None = None) -> str:
-        chat, options = self._chat, self._options
+    async def _ask(self, correction: str = "", **changes: Any) -> str:
+        chat, options = self._chat, replace(self._options, **changes)
         if correction:
             block = self._block(self._last.text)
             chat.add("model", fenced(block, "python") if block else self._last.text)
             chat.add("user", correction)
-        if temperature and options.temperature == 0:
-            options = replace(options, temperature=temperature, seed=options.seed or 0)
         request = chat.request()
         may_call = chat.runs_python or bool(chat.functions)
         if chat.result_schema and (not may_call or (self._computed and not correction)):
@@ -163,7 +175,7 @@ class Exchange:
             elif streams and len(heard) < _MAX_STREAMED_CHARS:
                 heard += text
                 safe = _SENTENCES.match(heard, len(self._shown))
-                if safe and not self._chat.names_data(f"{self._chat.question} {safe[0]}"):
+                if safe and not self._chat.listing.is_named_in(f"{self._chat.question} {safe[0]}"):
                     self._show(safe[0])
 
         self._last = await self._provider.generate(request, options, on_text)
@@ -200,17 +212,15 @@ class Exchange:
         return self._finish(text)
 
     def _as_it_came(self) -> Reply:
-        self._show(self._last.text.removeprefix(self._shown))
-        return replace(self._last, usage=self._usage)
+        return replace(self._last, usage=self._usage, revised=True)
 
     def _finish(self, text: str, calls: list[Json] | None = None) -> Reply:
-        if text.startswith(self._shown):
+        revised = not text.startswith(self._shown)
+        if not revised:
             self._show(text.removeprefix(self._shown))
-        else:
-            self._show(f"\n\n{text}")
-        parts: list[Json] = [{"text": self._shown}] if self._shown else []
+        parts: list[Json] = [{"text": text}] if text else []
         parts += [{"functionCall": call} for call in calls or ()]
-        return Reply(tuple(parts), self._last.finish, self._usage, warning=self._last.warning)
+        return replace(self._last, parts=tuple(parts), usage=self._usage, revised=revised)
 
     def _show(self, text: str) -> None:
         if text:

@@ -54,10 +54,8 @@ def calls_in(code: str, declarations: Mapping[str, Json]) -> list[Json] | None:
     known: dict[str, object] = {}
     calls: list[Json] = []
     for statement in tree.body:
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                known.pop(node.id, None)
-        mentions = [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n.id in by_name]
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        mentions = [n for n in names if n.id in by_name and isinstance(n.ctx, ast.Load)]
         made = [n for n in ast.walk(statement) if isinstance(n, ast.Call) and n.func in mentions]
         # Under an `if` or in a loop, nobody can tell how often a call would be made.
         is_plain = isinstance(statement, ast.Assign | ast.Expr) and not any(
@@ -70,8 +68,13 @@ def calls_in(code: str, declarations: Mapping[str, Json]) -> list[Json] | None:
             calls += [_call(node, by_name[ast.unparse(node.func)], known) for node in made]
         except _NOT_LITERAL:
             return None
+        for node in names:
+            if isinstance(node.ctx, ast.Store):
+                known.pop(node.id, None)
         match statement:
             case ast.Assign([ast.Name(name)], value):
+                if not isinstance(value, ast.Lambda):  # as in `price = price("tea")`
+                    by_name.pop(name, None)
                 with suppress(*_NOT_LITERAL):
                     known[name] = _literal(value, known)
     return calls

@@ -14,7 +14,7 @@ class SmallModel:
         self._provider = provider
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
-        if options.temperature is None and not self.hosted:
+        if options.temperature is None and (not self.hosted or (await self.facts()).self_hosted):
             options = replace(options, temperature=0.0)
         transcript = Transcript.of(request)
         if not transcript.declarations:

@@ -7,24 +7,15 @@ from dataclasses import dataclass, field
 from ..wire import Json
 from . import functions, typed, wording
 from .blocks import fenced
+from .form import form_asked_for
+from .listing import Listing
 
 RUN_PYTHON, SET_RESULT = "run_python", "set_result"
 NO_OUTPUT = "It ran, with no output."
 
-_NOTEBOOK = re.compile(r"<notebook>\n(.*?)\n</notebook>", re.DOTALL)
-_VARIABLE = re.compile(r"^(\w+): (.*)", re.MULTILINE)
-_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b|^Traceback:", re.MULTILINE)
-# From the start of the sentence in which a prompt says how its answer should look.
-_FORM = re.compile(
-    r"[^.?!\n]*\b(?:format(?:ted)?|in the form|as (?:json|csv|markdown|a (?:table|list))"
-    r"|(?:answer|reply|respond) (?:with|in|as|only))\b.*",
-    re.IGNORECASE | re.DOTALL,
-)
-_MAX_FORM_CHARS = 600
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_QUOTED = re.compile(r"'([^']+)'")
-_EXAMPLE = re.compile(r"\(e\.g\. '[^']*'\)")
-_EVERYDAY = {"the", "and", "for", "per", "not", "you", "are", "was", "has", "yes", "with", "from"}
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b|^Traceback", re.MULTILINE)
+_MISSING_KEY = re.compile(r"KeyError: '(?:Column not found: )?(.*)'")
+_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ class Transcript:
     declarations: dict[str, Json]
     system: str = ""
     contents: list[Json] = field(default_factory=list)
-    variables: dict[str, str] = field(default_factory=dict)  # each with its line in the context
+    listing: Listing = field(default_factory=Listing)
     question: str = ""
     steps: list[Step] = field(default_factory=list)
     said: list[str] = field(default_factory=list)  # by the user, the notebook and the tools
@@ -91,17 +82,6 @@ class Transcript:
         """The turn's steps, without its tries at handing over a typed result."""
         return [step for step in self.steps if step.call["name"] != SET_RESULT]
 
-    @property
-    def tables(self) -> list[str]:
-        return [name for name, line in self.variables.items() if "DataFrame" in line]
-
-    def names_data(self, text: str) -> bool:
-        """Whether the text has a word of a variable's name, a column's or a category's."""
-        quoted = _QUOTED.findall(_EXAMPLE.sub("", " ".join(self.variables.values())))
-        words = set(_WORD.findall(" ".join([*self.variables, *quoted]).casefold())) - _EVERYDAY
-        words |= {name for name in self.variables if len(name) > 1}
-        return not words.isdisjoint(re.findall(r"\w+", text) + _WORD.findall(text.casefold()))
-
     def add(self, role: str, text: str) -> None:
         """Roles must alternate for many chat templates, so a second message joins the first."""
         if self.contents and self.contents[-1]["role"] == role:
@@ -118,8 +98,8 @@ class Transcript:
     def ask_for_answer(self) -> str:
         if self.result_schema:
             return wording.ANSWER_AS_VALUE.format(typed.described(self.result_schema))
-        form = _FORM.search(self.question[-_MAX_FORM_CHARS:])
-        return wording.ANSWER_IN_FORM.format(form[0].strip()) if form else wording.ANSWER
+        form = form_asked_for(self.question)
+        return wording.ANSWER_IN_FORM.format(form) if form else wording.ANSWER
 
     def _instruct(self, parts: list[Json]) -> None:
         lines = [part["text"] for part in parts]
@@ -134,12 +114,11 @@ class Transcript:
         texts = [part["text"] for part in parts if "text" in part]
         self.said += texts
         self.question, self.steps = texts[-1] if texts else "", []
-        for listing in _NOTEBOOK.findall("".join(texts)):
-            self.variables |= dict(_VARIABLE.findall(listing))
+        self.listing.read("".join(texts))
         self.add("user", "".join(texts))
         self.contents[-1]["parts"] += [part for part in parts if "text" not in part]
-        if self.runs_python and self.names_data(self.question):
-            self.add("user", wording.CODE_FIRST)
+        if self.runs_python and not self.functions and self.listing.is_named_in(self.question):
+            self.add("user", wording.CODE_FIRST.format(self.listing.data))
 
     def _add_reply(self, calls: list[Json], parts: list[Json]) -> None:
         pieces = ["".join(part.get("text", "") for part in parts).strip()]
@@ -162,6 +141,7 @@ class Transcript:
         for call, answer in zip(calls, answers, strict=False):
             response = answer["response"]
             text = str(response.get("error", response.get("output", "")))
+            text = _NUMPY_NUMBER.sub(r"\1", text).strip()
             if drew:
                 text = f"{text.replace(NO_OUTPUT, '')}\n{wording.PLOT_SHOWN}".strip()
             steps.append(Step(call, text, "error" not in response))
@@ -183,7 +163,14 @@ class Transcript:
             return wording.OUTPUT.format(step.text)
         if not step.raised:
             return wording.NOT_RUN.format(step.text)
-        if "FileNotFoundError" in step.text and self.tables:
-            advice = wording.NO_SUCH_FILE.format(", ".join(self.tables))
-            return wording.FAILED.format(f"{step.text}\n{advice}")
-        return wording.FAILED.format(step.text)
+        return wording.FAILED.format(f"{step.text}\n{self._advice(step.text)}".strip())
+
+    def _advice(self, error: str) -> str:
+        if "FileNotFoundError" in error and self.listing.tables:
+            return wording.NO_SUCH_FILE.format(self.listing.data)
+        if "NameError" in error and self.listing.lines:
+            return wording.NO_SUCH_NAME.format(self.listing.data)
+        key = _MISSING_KEY.search(error)
+        if key and (column := self.listing.closest_column(key[1])):
+            return wording.NO_SUCH_COLUMN.format(column)
+        return ""

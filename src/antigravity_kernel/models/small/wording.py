@@ -11,18 +11,24 @@ FUNCTION_RULES = "To call one of these functions, reply with only a ```python bl
 OUTPUT = "Output:\n{}"
 PLOT_SHOWN = "[The plot is shown to the user.]"
 ANSWER = "Now answer the question from this output, in one sentence, with no code."
-ANSWER_IN_FORM = "{}\nReply with only that, filled in from the output."
+ANSWER_IN_FORM = (
+    "{}\nReply with only that, filled in from the output. Use the words that it allows, "
+    "and put no quotes around a value."
+)
+KEEP_THE_FORM = "Write it again exactly in the format, with {}"
 ANSWER_AS_VALUE = 'Reply with only JSON: {{"value": ...}}, where the value is {}.'
 NOTHING_PRINTED = "It printed nothing. If there is a result, print it. If not, say what you did."
 FAILED = "The code failed:\n{}\nReply with only a corrected ```python block."
 NO_SUCH_FILE = "Do not load a file. The data is already in {}."
+NO_SUCH_NAME = "The data is in {}."
+NO_SUCH_COLUMN = "The closest name is {!r}."
 NOT_RUN = "The call did not succeed: {}"
 
-CODE_FIRST = "First reply with only a ```python block that prints what is needed."
+CODE_FIRST = "First reply with only a simple ```python block that prints what is needed from {}."
 IS_IT_ABOUT_DATA = "Is my question about the data in {}? Reply with only yes or no."
 COMPUTE_IT = "Do not guess. Reply with only a ```python block that computes it from {}."
 SAME_FAILURE = "That same code has already failed. Write it in a different way."
-ALREADY_RAN = "That code has already run. Give the answer in words, with no code."
+ALREADY_RAN = "That has already run. Use its output, and do not run it again."
 NOT_IN_OUTPUT = "The output does not have {}. Answer with only the figures that it has."
 PLAIN_ARGUMENTS = "Write only the call, with plain values as its arguments."
 
