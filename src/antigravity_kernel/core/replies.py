@@ -105,7 +105,8 @@ class Replies:
         if size <= room * _FULL:
             return False
         kept = 0 if overflowed else int(room * _KEPT)
-        if summarised := await memory.compact(room, kept, self.consult_about):
+        lists = self._equipment.profile.outlines
+        if summarised := await memory.compact(room, kept, self.consult_about, lists):
             self.dialogue.history = memory.contents()
             turns = "turn was" if summarised == 1 else f"{summarised} turns were"
             self._reporter.show(Notice(f"The oldest {turns} summarised to fit the model's window."))

@@ -14,7 +14,9 @@ from ..remedies import ChangeSetting, UseCommand
 from ..settings import Settings
 from ..values.secrets.redaction import Secrets
 from .budget import Budget
+from .profile import choose_profile
 from .service import Services
+from .small.provider import SmallModel
 from .tape import Tape
 from .wire import Json, OnText, Options, Provider, Reply, Usage
 
@@ -109,6 +111,9 @@ class Pipeline:
         """The model's next reply, which is added to the dialogue and its tape."""
         provider = self.services.provider(dialogue.model, settings)
         request = dialogue.request(force)
+        is_main = dialogue.model == settings.model
+        if is_main and (await choose_profile(settings, self.services)).fenced_code:
+            provider = SmallModel(provider)
         if warning := self.services.withheld_headers(provider, settings):
             listener.warn(warning)
         for _ in range(MAX_UNUSABLE_REPLIES):

@@ -1,11 +1,11 @@
 """How a model is worked with, as data: the tools that it gets, its limits and our wording."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from ..settings import Settings
-from .service import Services, is_local
-from .wire import Json
+from .service import Services
+from .small import wording
+from .small.sizing import size_up
 
 
 @dataclass(frozen=True)
@@ -15,9 +15,11 @@ class Profile:
     name: str = ""  # as the user is told of it
 
     built_in_tools: frozenset[str] | None = None  # None means all. The user's are always offered
-    declarations: Mapping[str, Json] = field(default_factory=dict)  # in place of a tool's own
+    fenced_code: bool = False  # it writes blocks of Python, which `small/` turns into calls
 
     context_chars: int = 7000  # for what a prompt tells of the notebook
+    outlines: bool = False  # that is an outline of each variable, and only the newest cell
+    quotes_cells: bool = False  # an outline may quote values that have not stood on the page
     attachment_chars: int = 0  # where an attached table is cut; 0 summarises a long one
     result_chars: int = 0
     reply_tokens: int = 0
@@ -25,7 +27,6 @@ class Profile:
     sure_window: int = 12_000  # so many tokens fit, without asking the service for its window
 
     instructions: str = ""  # in place of ours, the workspace's name and those of MCP servers
-    code_result: str = ""  # a template around the output of code that succeeded
     shows_last_assignment: bool = False
 
 
@@ -34,36 +35,25 @@ FULL = Profile()
 SMALL = Profile(
     name="lightweight mode",
     built_in_tools=frozenset({"run_python"}),
-    declarations={
-        "run_python": {
-            "name": "run_python",
-            "description": "Run Python code and get its result.",
-            "parametersJsonSchema": {
-                "type": "object",
-                "properties": {"code": {"type": "string"}},
-                "required": ["code"],
-            },
-        }
-    },
-    context_chars=900,
+    fenced_code=True,
+    context_chars=2400,
+    outlines=True,
     attachment_chars=600,
-    result_chars=600,
+    result_chars=1200,
     # A small model that starts to repeat itself would go on for minutes, until its window is full.
     reply_tokens=400,
     max_steps=8,
     sure_window=0,
-    # It answers from thin air unless it is told that it cannot see the data.
-    instructions=(
-        "You answer questions about the variables in the user's Python notebook. You cannot see "
-        "their data, so call run_python to compute the answer. The variables already exist."
-    ),
-    # Given a bare value, it repeats its call instead of answering.
-    code_result="The result is {}. Tell the user.",
+    instructions=wording.INSTRUCTIONS,
     shows_last_assignment=True,
 )
+SMALL_ON_THIS_MACHINE = replace(SMALL, quotes_cells=True)
 
 
 async def choose_profile(settings: Settings, services: Services) -> Profile:
-    if settings.lightweight == "auto":
-        return SMALL if is_local(settings.model) else FULL
-    return SMALL if settings.lightweight == "on" else FULL
+    if settings.lightweight == "off":
+        return FULL
+    sizing = await size_up(settings, services)
+    if settings.lightweight == "auto" and not sizing.is_small:
+        return FULL
+    return SMALL_ON_THIS_MACHINE if sizing.on_this_machine else SMALL

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Sequence
 
+from ...models.small.listing import Listing
 from ...models.wire import Json
 from ...values.content import shorten
 from .journal import Entry, Summary
@@ -43,9 +44,13 @@ class Memory:
         return Summary(self.summary, len(self.turns)) if self.compacted else None
 
     async def compact(
-        self, room: int, kept: int, consult: Callable[[str, str], Awaitable[str]]
+        self, room: int, kept: int, consult: Callable[[str, str], Awaitable[str]], lists: bool
     ) -> int:
-        """Summarise all but the last `kept` characters. Returns how many turns that was."""
+        """Summarise all but the last `kept` characters. Returns how many turns that was.
+
+        With `lists`, the summary ends with the notebook's variables as they were told, for a model
+        that has no tool to look at them again.
+        """
         split = len(self.turns)
         while split and (kept := kept - self.turns[split - 1].weight) >= 0:
             split -= 1
@@ -59,6 +64,12 @@ class Memory:
                 taken.append(texts.pop(0))
             reply = await consult(_SUMMARISE, "\n\n".join([summary, *taken]).strip())
             summary = shorten(reply, room // 6)
+        if lists:
+            listing = Listing()
+            listing.read(self.summary)
+            for turn in self.turns[:split]:
+                listing.read(turn.contents[0]["parts"][0].get("text", ""))
+            summary = f"{summary}\n{listing.as_block(room // 6)}".strip()
         self.summary, self.turns, self.compacted = summary, self.turns[split:], True
         return split
 

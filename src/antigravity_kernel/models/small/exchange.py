@@ -119,7 +119,9 @@ class Exchange:
     async def _answer_without_code(self, text: str) -> Reply:
         chat = self._chat
         figures = unsupported(text, "\n".join(chat.said), exact=True)
-        if not chat.listing.lines or not (figures or chat.listing.is_named_in(f"{chat.question} {text}")):
+        if not chat.listing.lines:
+            return self._answer(text, wording.NO_CODE_RAN if figures else "")
+        if not (figures or chat.listing.is_named_in(f"{chat.question} {text}")):
             return self._answer(text)
         reply, names = self._last, chat.listing.data
         if not chat.listing.is_named_in(chat.question):

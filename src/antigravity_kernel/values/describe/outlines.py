@@ -1,53 +1,58 @@
 """A value in one line for a small model, which cannot look further: a table with every column."""
 
-import re
 from typing import Any
 
+from ..secret_names import claim_of_column
 from . import kinds
-from .previews import clip, listed, preview
+from .column_facts import few_values
+from .previews import Shown, listed, preview
 from .summaries import brief
-from .tables import Table, table_of
+from .tables import Family, Table, table_of
 
-_SAMPLED_ROWS = 2_000
 _MAX_CATEGORIES = 6
 _MAX_DETAILED_COLUMNS = 60
-_TEXT_TYPES = re.compile(r"str|object|categor|enum|dictionary", re.IGNORECASE)
+_MAX_EXAMPLE_CHARS = 30
 
 
-def outline(value: Any, limit: int) -> str:
-    """Names come before types, and types before values, where not all of them fit."""
+def outline(value: Any, shown: Shown, limit: int, quotes_cells: bool) -> str:
+    """Names come before types, and types before values, where not all of them fit.
+
+    Names are quoted, as code has to write them. Without `quotes_cells`, `shown` says which values
+    of a table may be.
+    """
     if kinds.kind_of(value) not in kinds.TABLES:
-        return brief(value)
+        return brief(value, shown, limit)
     try:
-        return _outline(table_of(value), limit)
+        return _outline(table_of(value), (lambda text: True) if quotes_cells else shown, limit)
     except Exception:  # A half-built object can fail anywhere in its library.
-        return brief(value)
+        return brief(value, shown, limit)
 
 
-def _outline(table: Table, limit: int) -> str:
+def _outline(table: Table, shown: Shown, limit: int) -> str:
     start = f"{table.title()}: "
     room = limit - len(start)
-    if table.width <= _MAX_DETAILED_COLUMNS:
-        for with_values in (True, False):
-            columns = ", ".join(_column(table, i, with_values) for i in range(table.width))
-            if len(columns) <= room:
-                return start + columns
-    names = (preview(table.label(i), 80) for i in range(table.width))
+    names = [preview(table.label(position), 80) for position in range(min(table.width, room))]
+    if table.width <= min(_MAX_DETAILED_COLUMNS, room):
+        # "64" would be two more tokens for each column.
+        dtypes = (dtype.removesuffix("64") for dtype in table.dtypes())
+        typed = [f"{name} {dtype}" for name, dtype in zip(names, dtypes, strict=True)]
+        detailed = [each + _values(table, position, shown) for position, each in enumerate(typed)]
+        for columns in (detailed, typed):
+            if len(text := ", ".join(columns)) <= room:
+                return start + text
     return start + listed(names, table.width, room)
 
 
-def _column(table: Table, position: int, with_values: bool) -> str:
+def _values(table: Table, position: int, shown: Shown) -> str:
     column = table.column(position)
-    dtype = table.dtype(column)
-    # "64" is three more tokens for each column.
-    words = f"{preview(table.label(position), 80)} {dtype.removesuffix('64')}"
-    if not with_values or not _TEXT_TYPES.search(dtype):
-        return words
-    sample = table.sample(column, _SAMPLED_ROWS)
-    cells = table.cells(sample, 0, len(sample))
-    values = list(dict.fromkeys(cell for cell in cells if type(cell) is str))
-    if not values:
-        return words
-    if len(values) <= _MAX_CATEGORIES and max(map(len, values)) <= 30:
-        return f"{words} ({', '.join(map(repr, values))})"
-    return f"{words} (e.g. {clip(values[0], 24)!r})"
+    is_text = table.family(column) in (Family.TEXT, Family.CODED, Family.OBJECTS)
+    if not is_text or claim_of_column(table.name(position)):
+        return ""
+    values = few_values(table, position)
+    if 0 < len(values) <= _MAX_CATEGORIES and all(len(v) <= 30 and shown(v) for v in values):
+        return f" ({', '.join(map(repr, values))})"
+    # Part of a secret would get past redaction, so an example is whole or absent.
+    for cell in table.cells(column, 0, min(table.rows, 20)):
+        if type(cell) is str and len(cell) <= _MAX_EXAMPLE_CHARS and shown(cell):
+            return f" (e.g. {cell!r})"
+    return ""
