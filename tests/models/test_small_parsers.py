@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from antigravity_kernel.models.small.blocks import fenced, find_block, mend
 from antigravity_kernel.models.small.figures import unsupported
+from antigravity_kernel.models.small.form import form_asked_for, labels_left_out
 from antigravity_kernel.models.small.functions import calls_in, written
+from antigravity_kernel.models.small.listing import Listing
 from antigravity_kernel.models.small.typed import value_in
 from antigravity_kernel.values.describe.outlines import outline
 
@@ -37,6 +39,12 @@ PIECES = [
 SCRAPS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
 
 
+def listing(table):
+    found = Listing()
+    found.read(f"<notebook>\n{table}: pandas.DataFrame: 'a' int\nAlso: rows, pd\n</notebook>")
+    return found
+
+
 @pytest.mark.parametrize(
     ("reply", "code"),
     [
@@ -46,6 +54,7 @@ SCRAPS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
         ("```\ndf.mean()```", "df.mean()"),
         ("```\n42\n```", None),
         ('```json\n{"a": 1}\n```', None),
+        ("a = 1\nprint(a)\n\nThat prints it.", "a = 1\nprint(a)"),
         ("Use `df.mean()`.", None),
     ],
 )
@@ -61,7 +70,7 @@ def test_a_block_reads_back_as_it_was_written(code):
 @given(SCRAPS)
 def test_no_reply_breaks_a_reader(text):
     assert find_block(text) != ""
-    assert bool(mend(text, {"df"}, "")) == bool(text)
+    assert bool(mend(text, listing("df"), "")) == bool(text)
     assert all(call["name"] == "price" for call in calls_in(text, PRICE) or ())
     assert unsupported(text, text) == []
     json.dumps(value_in(text, {"properties": {"value": {}}}), allow_nan=False)
@@ -81,7 +90,19 @@ def test_no_reply_breaks_a_reader(text):
     ],
 )
 def test_made_up_data_never_replaces_a_variable(code, mended):
-    assert mend(code, {"df", "rows", "pd"}, "Load sales.csv") == (mended or code)
+    assert mend(code, listing("df"), "Load sales.csv") == (mended or code)
+
+
+def test_df_stands_for_the_only_table():
+    assert mend("print(df['df'].df, len(df))", listing("t"), "") == "print(t['df'].df, len(t))"
+    assert mend("df = t.copy()\ndf.a", listing("t"), "") == "df = t.copy()\ndf.a"
+
+
+def test_the_form_is_the_end_of_the_prompt_from_where_it_is_asked_for():
+    form = form_asked_for("Sum a. Use the format total=<sum>; rows=<count>\nRound it.")
+    assert form == "Use the format total=<sum>; rows=<count>\nRound it."
+    assert labels_left_out(form, "total=5 in 2 rows") == ["rows="]
+    assert form_asked_for("What information is there?") == ""
 
 
 @given(JSON, JSON)
@@ -129,6 +150,9 @@ def test_a_choice_may_be_given_as_a_bare_word():
 def test_an_outline_has_every_column_and_the_values_of_small_categories(frame):
     columns = {"kind ": ["a", "b"] * 5, "day": [f"2020-01-1{n}" for n in range(10)]}
     table = frame(columns | {f"x{n}": range(10) for n in range(30)})
-    line = outline(table, 1500)
+    never_shown = lambda text: False  # noqa: E731
+    line = outline(table, never_shown, 1500, quotes_cells=True)
     assert "'kind '" in line and "('a', 'b')" in line and "(e.g. '2020-01-10')" in line
-    assert "'x29'" in outline(table, 300) and len(outline(table, 300)) <= 300
+    assert "(" not in outline(table, never_shown, 1500, quotes_cells=False)
+    short = outline(table, never_shown, 300, quotes_cells=True)
+    assert "'x29'" in short and len(short) <= 300

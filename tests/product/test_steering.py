@@ -62,10 +62,8 @@ def test_the_model_and_its_provider_change_mid_conversation(start, model):
 def test_lightweight_mode_sends_little(nb, model):
     nb.run(IMPORTS + "%agent set lightweight on\n@tool\ndef price(item: str): pass")
     nb.run(ASK)
-    assert (
-        list(model.requests[-1].tools) == ["run_python", "price"]
-        and len(model.requests[-1].raw) < 2000
-    )
+    sent = model.requests[-1]
+    assert "price(item: str)" in sent.system and not sent.tools and len(sent.raw) < 2000
 
 
 def test_settings_come_from_files_the_environment_and_the_cell(start, model, folder, tmp_path):

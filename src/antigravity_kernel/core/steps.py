@@ -49,10 +49,7 @@ class Steps:
 
     def declare(self, harness: Mapping[str, Json]) -> None:
         """Offer the model the tools, given the harness's declarations of its own."""
-        shorter = self._scope.spec.equipment.profile.declarations
-        declared = {
-            name: shorter.get(name) or tool.declare(harness) for name, tool in self._tools.items()
-        }
+        declared = {name: tool.declare(harness) for name, tool in self._tools.items()}
         self._offered = {
             name: (self._tools[name], each["parametersJsonSchema"])
             for name, each in declared.items()

@@ -135,7 +135,7 @@ class Chat:
             ensure_model(self.running, self.shell, agent.settings, replays)
             if (chosen := self.running.profile()) != profile:  # on the set-up card
                 prompt = replace(prompt, attachments=attachments(chosen))
-            snapshot = self._context.snapshot(path, agent.settings.context, chosen.context_chars)
+            snapshot = self._context.snapshot(path, agent.settings.context, chosen)
             self._folder_note = folder_note(agent, even_at_root=bool(self._folder_note))
             notes = [snapshot.text, placement.recap, self._folder_note]
             notices = [*placement.notices, *named.notes()]
@@ -162,7 +162,8 @@ class Chat:
 
     def _would_replay(self, prompt: Prompt, path: Sequence[Entry], fresh: bool) -> bool:
         running, settings = self.running, self.running.agent.settings
-        prompt = replace(prompt, facts=self._context.snapshot(path, settings.context, 0).facts)
+        snapshot = self._context.snapshot(path, settings.context, Profile(context_chars=0))
+        prompt = replace(prompt, facts=snapshot.facts)
 
         async def check() -> bool:
             equipment = await running.toolbox.equip(settings, lambda notice: None, None)

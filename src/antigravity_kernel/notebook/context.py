@@ -11,7 +11,9 @@ from ..core.events import Text, ToolCall
 from ..core.history.journal import Entry
 from ..core.history.turn_recording import FACT_BYTES
 from ..jupyter.output_text import without_timings
+from ..models.profile import Profile
 from ..values.content import shorten
+from ..values.describe.outlines import outline
 from ..values.describe.summaries import BRIEF_CHARACTERS, brief, fingerprint, has_columns
 from ..values.secrets.placeholders import PLACEHOLDER
 from ..values.secrets.redaction import Secrets
@@ -70,7 +72,7 @@ class ContextTracker:
                 self._learnt.add(cell)
                 self._secrets.learn_code(cell.source)
 
-    def snapshot(self, path: Sequence[Entry], mode: str, budget: int) -> Snapshot:
+    def snapshot(self, path: Sequence[Entry], mode: str, profile: Profile) -> Snapshot:
         before: State = {}
         for entry in path:
             if entry.id in self._told:
@@ -102,7 +104,7 @@ class ContextTracker:
             [name for kind, name in gone if kind == "variable"],
             PageText(self._page_texts(path)),
             mode,
-            budget,
+            profile,
         )
         text = "<notebook>\n{}\n</notebook>".format("\n".join(sections)) if sections else ""
         return Snapshot(text, frozenset(filter(None, now.values())), changed | dict.fromkeys(gone))
@@ -174,6 +176,28 @@ class ContextTracker:
             return f"{name}: {brief(value)}"
         return f"{name}: {self._secrets.redact(brief(value, page.has, table_limit), name)}"
 
+    def _outline(
+        self, cells: list[Cell], variables: Mapping[str, Any], page: PageText, profile: Profile
+    ) -> Iterator[str]:
+        """For a small model: tables first, and no cell but one that it may be asked about."""
+        room, quarter = profile.context_chars, profile.context_chars // 4
+        names = sorted(variables, key=lambda name: not has_columns(variables[name]))
+        for position, name in enumerate(names):
+            if has_columns(value := variables[name]):
+                text = outline(value, page.has, room // 2, profile.quotes_cells)
+                line = f"{name}: {self._secrets.redact(text, name)}"
+            else:
+                line = self._line(name, value, page, BRIEF_CHARACTERS)
+            if (room := room - len(line) - 1) < quarter:
+                yield f"Also: {_listed(names[position:], quarter // 2)}"
+                break
+            yield line
+        if cells:
+            newest = self._redacted(cells[0])
+            # Beside a new table the output is mostly its first rows, which get taken for all of it.
+            if newest.error or (newest.output and not any(map(has_columns, variables.values()))):
+                yield shorten(newest.text, quarter)
+
     def _describe(
         self,
         cells: list[Cell],
@@ -181,10 +205,14 @@ class ContextTracker:
         gone: list[str],
         page: PageText,
         mode: str,
-        budget: int,
+        profile: Profile,
     ) -> Iterator[str]:
+        budget = profile.context_chars
         if gone:
             yield f"Deleted: {_listed(gone, budget // 20)}"
+        if profile.outlines and mode == "full":
+            yield from self._outline(cells, variables, page, profile)
+            return
         room = budget // 2 if cells else budget * 4 // 5
         lines = self._lines(variables, page, room) if mode == "full" else []
         if rest := list(variables)[len(lines) :]:

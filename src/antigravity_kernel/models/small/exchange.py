@@ -86,9 +86,9 @@ class Exchange:
             return wording.PLAIN_ARGUMENTS
         if all(_among(call, [step.call for step in chat.work]) for call in calls):
             return wording.SAME_FAILURE if self._failed else wording.ALREADY_RAN
-        if calls[0]["name"] == RUN_PYTHON and chat.listing.is_named_in(chat.question):
-            if is_made_up(calls[0]["args"]["code"], chat.listing, "\n".join(chat.said)):
-                return wording.COMPUTE_IT.format(chat.listing.data)
+        needs_data = calls[0]["name"] == RUN_PYTHON and chat.listing.is_named_in(chat.question)
+        if needs_data and is_made_up(calls[0]["args"]["code"], chat.listing, "\n".join(chat.said)):
+            return wording.COMPUTE_IT.format(chat.listing.data)
         return ""
 
     async def _report(self, text: str) -> Reply:

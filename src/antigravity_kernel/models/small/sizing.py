@@ -55,4 +55,6 @@ async def size_up(settings: Settings, services: Services) -> Sizing:
 def _is_small(facts: ModelFacts, settings: Settings) -> bool:
     window = settings.context_window or facts.window or MIN_WINDOW
     has_few_parameters = facts.parameters is not None and facts.parameters < MAX_PARAMETERS
-    return facts.self_hosted and (has_few_parameters or window < MIN_WINDOW or not facts.calls_tools)
+    return facts.self_hosted and (
+        has_few_parameters or window < MIN_WINDOW or not facts.calls_tools
+    )

@@ -19,7 +19,6 @@ from ..table_capture import TableCapture, hear_prints
 from .code_effects import CodeEffects
 
 _WORD = re.compile(r"[^\W\d]\w*")
-_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
 class RunPython(Tool):
@@ -87,8 +86,6 @@ class RunPython(Tool):
         access.if_stopped(lambda: Content(capture.text, capture.images))
         await access.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
-        if text and profile.code_result and not failures:
-            text = profile.code_result.format(_NUMPY_NUMBER.sub(r"\1", text.strip()))
         content = Content(text or "It ran, with no output.", capture.images)
         if failures:
             raise ToolFailure(content, let_go(failures.pop()))
