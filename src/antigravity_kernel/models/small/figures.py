@@ -31,7 +31,8 @@ def unsupported(answer: str, sources: str, exact: bool = False) -> list[str]:
         [figure for figure in _FIGURE.findall(reading) if not is_known(figure)]
         for reading in _readings(_LIST_NUMBER.sub("", answer))
     ]
-    return list(dict.fromkeys(min(missing, key=len)))
+    fewest = min(missing, key=len)
+    return list(dict.fromkeys(fewest))
 
 
 def _readings(text: str) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from ..service import is_gemini
 from ..wire import Json, ModelFacts, OnText, Options, Provider, Reply
 from .exchange import Exchange
 from .transcript import Transcript
@@ -14,7 +15,8 @@ class SmallModel:
         self._provider = provider
 
     async def generate(self, request: Json, options: Options, on_text: OnText) -> Reply:
-        if options.temperature is None and (not self.hosted or (await self.facts()).self_hosted):
+        may_be_self_hosted = options.temperature is None and not is_gemini(self.name)
+        if may_be_self_hosted and (await self.facts()).self_hosted:
             options = replace(options, temperature=0.0)
         transcript = Transcript.of(request)
         if not transcript.declarations:

@@ -85,7 +85,8 @@ class Transcript:
     def add(self, role: str, text: str) -> None:
         """Roles must alternate for many chat templates, so a second message joins the first."""
         if self.contents and self.contents[-1]["role"] == role:
-            self.contents[-1]["parts"].append({"text": f"\n{text}"})
+            words = self.contents[-1]["parts"][0]["text"]
+            self.contents[-1]["parts"][0] = {"text": f"{words}\n{text}"}
         else:
             self.contents.append({"role": role, "parts": [{"text": text}]})
 
@@ -115,7 +116,7 @@ class Transcript:
         self.said += texts
         self.question, self.steps = texts[-1] if texts else "", []
         self.listing.read("".join(texts))
-        self.add("user", "".join(texts))
+        self.add("user", "\n".join(texts))
         self.contents[-1]["parts"] += [part for part in parts if "text" not in part]
         if self.runs_python and not self.functions and self.listing.is_named_in(self.question):
             self.add("user", wording.CODE_FIRST.format(self.listing.data))
