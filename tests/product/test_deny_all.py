@@ -111,7 +111,11 @@ def test_no_tool_acts_under_deny_all_in_any_mode(nb, model, folder):
     walk("agent.map('{}', ['Try every tool'], tools=[*agent.tools, unlisted])")
     walk("alarm.fire()")
     walk("agent.settings.behaviour = 'autonomous'; agent.chat('Try every tool')")
-    walk("agent.settings.lightweight = 'on'; agent.chat('Try every tool')")
+    nb.run("%agent set lightweight on")
+    for code in (TOUCH, "mine()", "shop__touch('acted')"):
+        model.script(f"```python\n{code}\n```")
+        nb.run("Write a block, as a small model does")
+        assert "The user's policy denies this call: `deny *`." in model.requests[-1].prompt
 
     assert (
         walked
