@@ -53,7 +53,9 @@ def time_added(model):
         nb.time("\n".join([SETUP, FRAME, VARIABLES]))
         for code in CALLS:
             plain, watched = (seconds(nb, model, code, watching) for watching in (False, True))
-            rows.append([f"`{code}`", *map(figure, (1000 * plain, 1000 * watched, watched / plain))])
+            rows.append(
+                [f"`{code}`", *map(figure, (1000 * plain, 1000 * watched, watched / plain))]
+            )
     print_table(["20 million rows, 5,000 variables", "ms unwatched", "ms watched", "ratio"], rows)
 
 

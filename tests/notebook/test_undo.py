@@ -2,7 +2,6 @@
 
 import copy
 import re
-import types
 import weakref
 
 import numpy as np
@@ -147,6 +146,20 @@ def test_what_the_user_has_changed_since_stays(made, edit):
     assert "x" in nb.ns and "untouched" not in nb.ns
 
 
+def test_views_and_shared_objects_are_put_back_and_named():
+    nb = Notebook(f"df = {FRAME}; b = df['b']; a = np.zeros(4); view = a[:2]; xs = []; box = [xs]")
+    nb.agent("df.loc[0, 'b'] = 9; a += 1; xs.append(1)", "box[0].append(2)")
+    said = nb.undo()
+    assert {"a", "view", "df", "xs", "box"} <= said.keys()
+    assert set(said.values()) == {Outcome.RESTORED}
+    assert eval("b[0], df.b[0], view[0], box", nb.ns) == (4, 4, 0, [[]])
+
+    nb.agent("a += 1")
+    nb.user("a[3] = 7")
+    assert nb.undo() == {"a": Outcome.CHANGED, "view": Outcome.SHARED}
+    assert nb.ns["a"].tolist() == [1, 1, 1, 7]
+
+
 def test_what_cannot_be_read_is_removed_only_if_no_cell_has_run():
     nb = Notebook("import io")
     nb.agent("text = io.StringIO()")
@@ -235,7 +248,7 @@ def put(x, y):
 )
 def test_all_that_undo_says_is_true(values, tangle, turns):
     nb = Notebook(FUNCTIONS + "a, b, c = {}, {}, {}".format(*values))
-    nb.ns["copy"] = types.FunctionType(copy.copy.__code__, vars(copy))
+    nb.ns["copy"] = copy.copy
 
     def state():
         return {name: (nb.ns[name], contents(nb.ns[name])) for name in "abcd" if name in nb.ns}
@@ -274,6 +287,8 @@ def test_all_that_undo_says_is_true(values, tangle, turns):
             outcome = said.get(name)
             if outcome in (Outcome.RESTORED, Outcome.REMOVED) or is_untouched:
                 assert same(before, now, name), (name, said)
+            if is_untouched:
+                assert outcome in (None, Outcome.RESTORED, Outcome.REMOVED)
             if outcome in (None, Outcome.CHANGED):
                 assert now.get(name, [None])[0] is last.get(name, [None])[0]
             if name in before and name in after and before[name][0] is not after[name][0]:

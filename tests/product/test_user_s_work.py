@@ -90,7 +90,7 @@ def test_undo_takes_back_changes_in_place_and_spares_later_work(nb, model):
     assert "Changes in place: df, raw, xs" in asked.text + asked.asked[0]
 
 
-def test_what_the_user_deletes_is_freed_without_a_collection(nb, model):
+def test_what_the_user_deletes_is_freed_without_a_collection(nb, model, folder):
     nb.run(SETUP)
     nb.run("""
         gc.disable()
@@ -103,6 +103,31 @@ def test_what_the_user_deletes_is_freed_without_a_collection(nb, model):
         def fail(frame: pd.DataFrame): frame.missing
     """)
     alive = "sum(each() is not None for each in __import__('sys').made)"
+    for prompt, replies in (
+        ("Please look at @df", ["Done."]),
+        ("agent.chat('Look', df);", [python("1 / 0"), Call("fail", frame="df"), "Done."]),
+        ("await agent.chat_async('Look', df);", [python("df.missing"), "Done."]),
+        ("agent.ask('Look', df);", ["Done."]),
+        ("agent.map('Look at {}', df);", ["Done.", "Done."]),
+    ):
+        nb.run("df = make()")
+        model.script(*replies)
+        nb.run(prompt)
+        nb.run("del df")
+        assert nb.value(alive) == 0, prompt
+
+    nb.run("df = make()")
+    model.script(
+        python("def f(x): open('started', 'w'); __import__('time').sleep(60)\nn = 1; f(df)")
+    )
+    running = nb.start("Please do the slow thing")
+    nb.finish(running, until=(folder / "started").exists)
+    nb.interrupt()
+    nb.finish(running)
+    assert "Removed: f, n." in nb.run("%agent undo").text
+    nb.run("del df")
+    assert nb.value(alive) == 0
+
     for calls, deletion in (
         ([python("df = make(); tmp = make(); tmp")], "del df, tmp"),
         ([python("df['b'] = 1")], "df = None"),

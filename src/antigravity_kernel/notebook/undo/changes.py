@@ -28,6 +28,7 @@ class Outcome(Enum):
     UNSEEN = "Used by its code, and not checked for changes in place (too large, or opaque): {}."
     DROPPED = "Cannot take back, as the earlier value was over undo's memory limit: {}."
     CHANGED = "Left alone, as changed or deleted since: {}."
+    SHARED = "Left alone, as they share contents with a variable that has changed since: {}."
     MAYBE_CHANGED = "Left alone, as cells have run since and may have changed them: {}."
 
 
@@ -62,8 +63,13 @@ class Change:
         self.large, self.rest = sizes(before.held, reader.namespace)
         self.identity, self._digest = id(value), reader.digest(value)
         me = weakref.ref(self)
+
+        def on_death(_: object) -> None:
+            if change := me():
+                change.give_up()
+
         with suppress(TypeError):  # lists and the like are noticed at the end of the cell
-            self._watcher = weakref.ref(value, lambda _: (it := me()) and it.give_up())
+            self._watcher = weakref.ref(value, on_death)
 
     def give_up(self, why: Outcome = Outcome.CHANGED) -> None:
         if self.before:
@@ -102,16 +108,9 @@ class TurnChanges:
         left: dict[str, Outcome] = {}
         taken: dict[str, Before] = {}
         still_altered: set[int] = set()
+        earliest: dict[int, Snapshot] = {}  # for each altered object, the first that has a copy
         for call in reversed(self.calls):
-            # All are judged before any is touched, since variables may share objects.
-            reader = digest_reader(self._namespace)
-            ready = {}
-            for name, change in call.items():
-                before = change.before
-                if obstacle := left.get(name) or change.obstacle(reader, cells_run):
-                    left[name] = obstacle
-                elif before:
-                    ready[name] = before
+            ready = self._judge(call, left, cells_run)
             copies = {copy for before in ready.values() for copy, _ in before.altered}
             for copy in copies:
                 copy.restore()
@@ -120,12 +119,34 @@ class TurnChanges:
                 still_altered |= change.altered_memory - restored
             self._rebind(ready)
             taken |= ready
+            for before in ready.values():
+                earliest |= {id(copy.target()): before.snapshot for copy, _ in before.altered}
         outcomes = self.unseen | {
-            name: self._outcome(name, before, still_altered) for name, before in taken.items()
+            name: self._outcome(name, before, still_altered, earliest)
+            for name, before in taken.items()
         }
         outcomes |= {name: Outcome.IN_PART if name in taken else why for name, why in left.items()}
         self.calls, self.unseen = [], {}
         return _report(outcomes)
+
+    def _judge(
+        self, call: dict[str, Change], left: dict[str, Outcome], cells_run: int
+    ) -> dict[str, Before]:
+        """Those that can be taken back. The others are added to `left`.
+
+        All are judged before any is touched, since variables may share objects.
+        """
+        reader, built_on = digest_reader(self._namespace), set()
+        for name, change in call.items():
+            if obstacle := left.get(name) or change.obstacle(reader, cells_run):
+                left[name] = obstacle
+                is_bound = id(self._namespace.get(name)) == change.identity
+                if is_bound and change.before and not change.before.is_rebound:
+                    built_on |= change.altered_memory
+        for name, change in call.items():
+            if change.altered_memory & built_on:
+                left.setdefault(name, Outcome.SHARED)
+        return {name: c.before for name, c in call.items() if c.before and name not in left}
 
     def _rebind(self, ready: dict[str, Before]) -> None:
         for name, before in ready.items():
@@ -134,16 +155,23 @@ class TurnChanges:
             elif before.is_rebound:
                 self._namespace[name] = before.value
 
-    def _outcome(self, name: str, before: Before, still_altered: set[int]) -> Outcome:
+    def _outcome(
+        self, name: str, before: Before, still_altered: set[int], earliest: dict[int, Snapshot]
+    ) -> Outcome:
         """Found by looking at how things now stand, and not from what was tried."""
         if before.value is MISSING:
             return Outcome.REMOVED
         snapshot = before.snapshot
-        if snapshot.altered() or any(copy.memory in still_altered for copy in snapshot.copies):
+        # An object may rightly differ from this copy, if an earlier call had changed it already.
+        witnesses = {earliest.get(id(copy.target()), snapshot) for copy in snapshot.altered()}
+        copies = [copy for each in (snapshot, *witnesses) for copy in each.copies]
+        if any(each.altered() for each in witnesses) or any(
+            c.memory in still_altered for c in copies
+        ):
             return Outcome.IN_PART
         if self.unseen.get(name) is Outcome.NO_COPY:
             return Outcome.NO_COPY
-        is_whole = snapshot.is_whole and name not in self.unseen
+        is_whole = all(each.is_whole for each in (snapshot, *witnesses)) and name not in self.unseen
         return Outcome.RESTORED if is_whole else Outcome.UNVERIFIED
 
 

@@ -11,6 +11,7 @@ from ...core.undo import UndoLog
 from ...values.describe.kinds import MISSING
 from .changes import Before, Change, Outcome, TurnChanges, digest_reader
 from .snapshots import Allowance, Reader, Snapshot
+from .tables import writable_memory
 
 LAST_TURN_BYTES = 10**9  # kept for the last turn that changed a variable
 ALL_TURNS_BYTES = 250 * 10**6  # earlier turns are kept while everything fits in this
@@ -74,6 +75,8 @@ class VariableHistory:
                     once_undone[change.name] = id(before.value)
 
     def release_all(self) -> None:
+        if self._watching:  # the agent's own doing, which undo takes back
+            return
         for change in self._newest_first():
             change.give_up()
 
@@ -117,7 +120,7 @@ class VariableHistory:
                 pending += sorted(snapshot.globals)
                 reached |= snapshot.reached
             if reached and not pending:
-                pending += [n for n, v in bound.items() if id(v) in reached and n not in found]
+                pending += [n for n, v in bound.items() if n not in found and _is_in(v, reached)]
                 reached = set()
         return found
 
@@ -174,6 +177,10 @@ class VariableHistory:
 
 def _is_variable(name: object) -> bool:
     return type(name) is str and not _IPYTHON_S_OWN.fullmatch(name)
+
+
+def _is_in(value: object, reached: set[int]) -> bool:
+    return id(value) in reached or not reached.isdisjoint(writable_memory(value))
 
 
 def _is_new_in(turn: TurnChanges, name: str) -> bool:

@@ -189,6 +189,8 @@ _FUNCTIONS = (
     classmethod,
     property,
 )
+_COMPILED_FUNCTIONS = ("ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method")
+_UNCHANGING = ("antigravity_kernel", "IPython", "ipykernel", "typing")
 
 
 def plain_handler(value: object) -> Handler | None:
@@ -215,14 +217,13 @@ def plain_handler(value: object) -> Handler | None:
         return None
     if cls in (object, types.MemberDescriptorType) or library in _UNCHANGING:
         return None
-    if kind in (Kind.RECORD, Kind.ESTIMATOR) or all(map(_is_plain_class, ancestors)):
+    if kinds.class_name(cls) in _COMPILED_FUNCTIONS:
+        return None
+    if kind in (Kind.RECORD, Kind.ESTIMATOR, Kind.SPARSE) or all(map(_is_plain_class, ancestors)):
         has_dict = kinds.class_attribute(cls, "__dict__") is not kinds.MISSING
         has_slots = any(vars(each).get("__slots__") for each in ancestors)
         return Instance() if has_dict and not has_slots else Members()
     raise Unreadable
-
-
-_UNCHANGING = ("antigravity_kernel", "IPython", "ipykernel", "typing")
 
 
 def is_shown_by_repr(value: object) -> bool:
@@ -257,8 +258,7 @@ def _same(now: Part, before: Part) -> bool:
         return False
     if (now.ctypes.data, now.strides) == (before.ctypes.data, before.strides):
         return True  # memory that a table shares with its copy, and would have copied to write
-    if now.dtype.kind == "O":
-        return all(map(operator.is_, now.flat, before.flat))
-    if now.flags.c_contiguous != before.flags.c_contiguous:
+    # The bytes of an array of objects are their identities.
+    if now.dtype.kind == "O" or now.flags.c_contiguous != before.flags.c_contiguous:
         return bool(now.tobytes() == before.tobytes())
     return all((a == b).all() for a, b in zip(chunks(now), chunks(before), strict=True))

@@ -19,7 +19,7 @@ def sizes(values: list[object], namespace: dict[str, Any]) -> tuple[dict[int, in
     """The large objects by identity, so that a shared one can be counted once, and all the rest."""
     large: dict[int, int] = {}
     rest = 0.0
-    seen = {id(namespace): namespace, id(namespace.get("__builtins__")): None}
+    seen: dict[int, object] = {id(namespace): namespace, id(namespace.get("__builtins__")): None}
     pending = deque((value, 1.0) for value in values)  # each with how many it stands for
     while pending and len(seen) < _MAX_VISITS:
         value, weight = pending.popleft()

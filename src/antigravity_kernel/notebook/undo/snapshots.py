@@ -4,6 +4,7 @@ import hashlib
 import marshal
 import types
 import weakref
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +12,10 @@ from typing import Any
 
 from ...values.describe import kinds
 from .parts import SCALARS, Handler, Part, Unreadable, chunks, is_shown_by_repr, plain_handler
-from .tables import table_handler
+from .tables import memory_key, table_handler, writable_memory
 
-_OBJECT_COST = 30  # in items: how much slower it is to look into an object than to pass a number
+_OBJECT_COST = 50  # in items: how much slower it is to look into an object than to pass a number
+_CELLS_PER_ITEM = 4  # an array of objects is copied and compared faster than a list
 
 
 @dataclass
@@ -47,9 +49,9 @@ class Reader:
             cost = _OBJECT_COST + handler.length(value)
             self.allowance.spend(cost, handler.bytes_to_copy(value))
             state, inside = handler.copy(value), None
+            parts = handler.parts_of_copy(state)
             with suppress(Unreadable):
-                parts = handler.parts_of_copy(state)
-                inside = [each for part in parts for each in _objects(self._items(part))]
+                inside = self._to_visit([o for part in parts for o in _objects(self._items(part))])
             copy = None
             if handler.is_mutable:
                 copy = Copy(reference(value), memory_key(value), handler, state)
@@ -87,26 +89,35 @@ class Reader:
         for part in parts:
             if type(part) is str:
                 digest.update(marshal.dumps(part, 2))
-            elif type(part) is list or part.dtype.kind == "O":
+            elif _holds_objects(part):
                 items = self._items(part)
                 if objects := _objects(items):
                     self.allowance.spend(3 * len(items))
-                    inside += [each for each in objects if not is_shown_by_repr(each)]
+                    inside += self._to_visit(objects)
                     items = list(map(_token, items))
                 digest.update(marshal.dumps(items, 2))  # later versions depend on reference counts
             else:
                 digest.update(repr((part.dtype, part.shape)).encode())
-                for chunk in chunks(part):
-                    digest.update(chunk)
+                for chunk in chunks(part):  # a checksum is several times as fast as the hash
+                    digest.update(zlib.crc32(chunk).to_bytes(4))
         return digest.digest(), inside
 
     def _items(self, part: Part) -> list[object]:
+        if not _holds_objects(part):
+            return []
         if type(part) is list:
             return part
-        if type(part) is str or part.dtype.kind != "O":
-            return []
-        self.allowance.spend(part.size)
+        self.allowance.spend(part.size // _CELLS_PER_ITEM)
         return list(part.ravel().tolist())
+
+    def _to_visit(self, objects: list[object]) -> list[object]:
+        """Refuses at once if they are too many, and not after reading most of them."""
+        examples = dict(zip(map(type, objects), objects, strict=True))
+        unchanging = {cls for cls, example in examples.items() if is_shown_by_repr(example)}
+        found = [each for each in objects if type(each) not in unchanging]
+        if len(found) * _OBJECT_COST > self.allowance.items:
+            raise Unreadable
+        return found
 
     def _handler(self, value: object) -> Handler | None:
         cls = type(value)
@@ -145,9 +156,7 @@ class Snapshot:
     def __init__(self, value: object, reader: Reader) -> None:
         self.copies: list[Copy] = []
         self.is_whole = True
-        self.reached: set[int] = (
-            set()
-        )  # the objects that can change or hold others, by identity
+        self.reached: set[int] = set()  # the objects that can change or hold others, by identity
         self.globals: set[str] = set()  # that its functions name
         seen, pending = set(), [value]
         while pending:
@@ -166,6 +175,7 @@ class Snapshot:
                 continue
             if copy:
                 self.copies.append(copy)
+                self.reached |= writable_memory(each)
             if copy or inside:
                 self.reached.add(id(each))
             if inside is None:
@@ -184,11 +194,8 @@ def reference(value: object, on_death: Callable[[Any], None] | None = None) -> C
         return lambda: value
 
 
-def memory_key(value: Any) -> int:
-    """The same for all the views of one array."""
-    while kinds.kind_of(value) is kinds.Kind.ARRAY and value.base is not None:
-        value = value.base
-    return id(value)
+def _holds_objects(part: Part) -> bool:
+    return type(part) is list or (type(part) is not str and part.dtype.kind == "O")
 
 
 def _objects(items: list[object]) -> list[object]:

@@ -41,7 +41,10 @@ class Pandas(Handler):
         return self.parts(copy)
 
     def restore(self, value: Any, copy: Any) -> None:
-        value._update_inplace(self.copy(copy))
+        value._mgr = self.copy(copy)._mgr
+        vars(value).get(
+            "_item_cache", {}
+        ).clear()  # pandas 2 remembers the columns that it gave out
         value.attrs = copy.attrs
         if value.ndim == 1:
             value.name = copy.name
@@ -98,6 +101,24 @@ def table_handler(value: object) -> Handler | None:
     return None
 
 
+def writable_memory(value: Any) -> set[int]:
+    """The memory in which a write to an array, or to a table of pandas 2, shows in its views."""
+    kind = kinds.kind_of(value)
+    if kind is Kind.ARRAY:
+        return {memory_key(value)}
+    if kind is Kind.PANDAS and not _copies_on_write():
+        blocks = getattr(getattr(value, "_mgr", None), "blocks", ())
+        return {memory_key(block.values) for block in blocks}
+    return set()
+
+
+def memory_key(value: Any) -> int:
+    """The same for all the views of one array."""
+    while kinds.kind_of(value) is Kind.ARRAY and value.base is not None:
+        value = value.base
+    return id(value)
+
+
 def _as_frame(value: Any) -> Any:
     return value.to_frame() if hasattr(value, "to_frame") else value
 
@@ -140,5 +161,9 @@ def _column(array: Any) -> Iterator[Part]:
         yield array._ndarray
     elif hasattr(array, "_mask"):
         yield from (array._data, array._mask)
+    elif isinstance(array, pandas.arrays.SparseArray):
+        yield from (array.sp_values, array.sp_index.indices)
+    elif type(getattr(array, "_data", None)) is numpy.ndarray:  # as in GeoPandas
+        yield array._data
     else:
         raise Unreadable
