@@ -44,8 +44,10 @@ def test_no_way_of_exiting_ends_the_kernel_for_the_agent(nb, model):
         said = turn(nb, model, python(f"print('before')\n{way}\nran_on = True"))
         assert said.startswith("before") and "SystemExit" in said, way
         assert "error" in model.requests[-1].results[0][1]
-    for prompt in ("Please use the tool", "await agent.stream('Use it').wait_async()"):
+    for prompt in ("Please use the tool", "await agent.chat_async('Use it')"):
         assert "SystemExit" in turn(nb, model, Call("leave_later"), prompt=prompt)
+        in_a_task = python("await asyncio.gather(leave_later())\nran_on = True")
+        assert "SystemExit" in turn(nb, model, in_a_task, prompt=prompt)
     nb.run("agent.on('post_turn')(leave)\nalarm = agent.trigger(lambda: leave())")
     turn(nb, model)
     nb.value("alarm.fire()")

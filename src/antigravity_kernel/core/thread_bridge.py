@@ -12,12 +12,13 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from ..system import interrupts
+from ..system.tasks import contained_task, without_exit
 from .events import Event
 from .host import Answers, Approval, Decision, Host, Question
 from .view import View
@@ -264,7 +265,7 @@ class ThreadBridge(Generic[T]):
             with self._view.running():
                 if inspect.isawaitable(value := job.function()):
                     loop = asyncio.get_running_loop()
-                    task = loop.create_task(_awaited(value))
+                    task = contained_task(loop, value)
                     job.answer.add_done_callback(
                         lambda _: task.done() or loop.call_soon_threadsafe(task.cancel)
                     )
@@ -293,21 +294,14 @@ def settle(value: Any) -> Any:
     try:
         loop = asyncio.get_running_loop()
     except RuntimeError:
-        return asyncio.run(_awaited(value))
+        return asyncio.run(without_exit(value))
     # The coroutine may use objects that are bound to the kernel's loop, so that one is re-entered.
     import nest_asyncio2
 
     nest_asyncio2.apply(loop)
-    task = loop.create_task(_awaited(value))
+    task = contained_task(loop, value)
     try:
         return loop.run_until_complete(task)
     finally:
         if task.cancel():  # its clean-up belongs to this cell, not the next
             loop.run_until_complete(asyncio.wait([task], timeout=_STOP_SECONDS))
-
-
-async def _awaited(value: Awaitable[T]) -> T:
-    try:
-        return await value
-    except SystemExit as error:  # which would end the kernel's loop
-        raise RuntimeError(f"The code raised {error!r}.") from None

@@ -14,7 +14,7 @@ AGENT_CODE = "<run_python "
 
 # Tools, hooks and triggers are all called from these, and a user's cell never is.
 _PACKAGE = __name__.partition(".")[0]
-_CALLERS = (f"{_PACKAGE}.core.", f"{_PACKAGE}.notebook.triggers.")
+_CALLERS = (f"{_PACKAGE}.core.", f"{_PACKAGE}.notebook.triggers.", f"{_PACKAGE}.system.tasks")
 
 
 def guard(shell: Any) -> None:

@@ -83,7 +83,7 @@ class Reader:
         handler = self._handler(value)
         if handler:
             self.allowance.spend(_OBJECT_COST + handler.length(value))
-        parts = handler.parts(value) if handler else [[value]]
+        parts: list[Part] = handler.parts(value) if handler else [[value]]
         self.allowance.spend(bytes=sum(getattr(part, "nbytes", 0) for part in parts))
         digest, inside = hashlib.sha256(), []
         for part in parts:
