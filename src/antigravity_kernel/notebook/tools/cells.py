@@ -80,9 +80,11 @@ class Cells:
         lines = []
         for number, (saved, ran) in enumerate(self._all(), 1):
             kind = "prompt" if ran and ran.is_prompt else saved.kind
-            state = ", not run" * (saved.kind == "code" and not ran) + ", failed" * bool(
-                ran and ran.error
-            )
+            state = ""
+            if saved.kind == "code" and not ran:
+                state = ", not run"
+            elif ran and ran.error:
+                state = ", failed"
             first = saved.source.strip().partition("\n")[0]
             lines.append(f"{number} ({kind}{state}): {first[:200]}")
         return "\n".join(lines)
@@ -94,7 +96,7 @@ class Cells:
         saved, ran = cells[number - 1]
         output = "\n".join(filter(None, [ran.output, ran.error])) if ran else ""
         output = self._secrets.redact(output, saved.source)
-        return saved.source + f"\n\nOutput:\n{output}" * bool(output)
+        return f"{saved.source}\n\nOutput:\n{output}" if output else saved.source
 
 
 class ProposeCell(Tool):
