@@ -36,4 +36,5 @@ def test_commands_jobs_and_workflows_that_fail_are_marked_so(nb, model):
     script = Call("run_workflow", Script="log('half')\n1 / 0")
     results, _ = use(nb, model, *jobs, *reads, script)
     assert states(nb) == ["done", "done", "failed", "done", "failed"]
-    assert results[2] == "Job 1: ended with code 3.\nhalf" and "ZeroDivisionError" in results[4]
+    assert results[2] == "Job 1: ended with code 3.\nhalf"
+    assert "(line 2): ZeroDivisionError" in results[4] and results[4].endswith("Logs:\nhalf")

@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import re
+import tempfile
+from pathlib import Path
 
 from ..core.prompt import Prompt
 from ..core.tools import Action, ToolAccess, as_json
@@ -11,6 +14,13 @@ from ..models.wire import Json
 from ..values.content import Content
 from .builtin.harness_tool import HarnessTool, read_result
 from .subagents import EquipSubagent, Subagent
+
+# The harness drops a script's logs when the script fails. This line, put first, keeps a copy.
+_KEEP_LOGS = (
+    "log = lambda *values, _log=log, _file=open({path!r}, 'w', 1, 'utf-8', 'replace'), **options: "
+    "print(*values, file=_file) or _log(*values, **options)\n"
+)
+_LINE = re.compile(r"(?:(?<=failed \(line )|(?<=<workflow>, line )|(?<=statement on line ))\d+")
 
 
 class RunWorkflow(HarnessTool):
@@ -49,6 +59,20 @@ class RunWorkflow(HarnessTool):
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         access.undo.add_irreversible("a workflow script")
+        if "from __future__" in action.arguments["Script"]:  # no line may stand before that
+            return await self._play(action.arguments, access)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            copy = Path(folder, "output")
+            script = _KEEP_LOGS.format(path=str(copy)) + action.arguments["Script"]
+            try:
+                return await self._play(action.arguments | {"Script": script}, access)
+            except UsageError as error:
+                error.cause = _LINE.sub(lambda line: str(int(line[0]) - 1), error.cause)
+                if copy.exists() and (output := copy.read_text("utf-8", "replace").strip()):
+                    error.cause += f"\nLogs:\n{output}"
+                raise
+
+    async def _play(self, arguments: Json, access: ToolAccess) -> Content:
         agents: list[asyncio.Task[None]] = []
 
         def start(trajectory: Trajectory) -> None:
@@ -58,9 +82,7 @@ class RunWorkflow(HarnessTool):
         try:
             async with asyncio.TaskGroup() as group:
                 try:
-                    result = await access.run_in_harness(
-                        self.name, action.arguments, on_agent=start
-                    )
+                    result = await access.run_in_harness(self.name, arguments, on_agent=start)
                 finally:
                     for task in agents:
                         task.cancel()
