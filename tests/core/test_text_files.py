@@ -18,6 +18,7 @@ from antigravity_kernel.system.text_files import decode, read_pieces
         ("名前,都市\n田中,東京\n", "cp932"),
         ("请用中文回答问题。", "gb18030"),
         ("이름,도시\n김철수,서울\n", "cp949"),
+        ("name,city,amount\nJosé\0,Zürich,12.5\nRenée,Genève,7\n", "utf-8"),
         ("a,b\n1,2\n", "utf-16-le"),
         ("имя;город\n", "utf-16-be"),
         *((text, "utf-8") for text in ("", "€", "→✓│─┐", "Acme® ©", "# coding: latin-1\né")),

@@ -1,5 +1,6 @@
 """The one place where the bytes of a user's file become text, and text becomes those bytes."""
 
+import codecs
 import math
 import re
 from collections.abc import Iterator
@@ -52,18 +53,26 @@ def decode(data: bytes) -> Decoded | None:
     """None if the data is not text."""
     from charset_normalizer import from_bytes
 
+    # This mark stays at the start of a file to which another program has added its own code page.
+    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    data = data.removeprefix(bom)
     # With a threshold, the library turns down true UTF-8 that has many accents or symbols.
     readings = from_bytes(
         data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
     )
     best = min(readings, key=_rank, default=None)
-    if best is None or "\0" in str(best):
+    if best is None or _is_binary(best):
         return None
-    name, bom = min(best.could_be_from_charset, key=_ENCODINGS.index), b""
+    name = min(best.could_be_from_charset, key=_ENCODINGS.index)
     if best.bom:
         name = next(each for each in _WITH_BOM if data.startswith("\ufeff".encode(each)))
-        bom = "\ufeff".encode(name)
+        bom += "\ufeff".encode(name)
     return Decoded(str(best), Encoding(name.replace("_", "-"), bom))
+
+
+def _is_binary(reading: "CharsetMatch") -> bool:
+    """A NUL marks it, but for the stray ones that exports and logs leave in plain text."""
+    return "\0" in str(reading) and not (reading.encoding == "utf_8" and reading.chaos < 0.3)
 
 
 def _rank(reading: "CharsetMatch") -> tuple[bool, float, float, int]:
