@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from importlib.resources import files
 from pathlib import Path
 
@@ -34,7 +35,7 @@ agent.allow("describe_variable")
 agent.on("post_turn")(lambda turn: globals().update(_turn=turn))
 """
 REPORT = """repr((
-    _turn.model, _turn.answer, _turn.error, _turn.seconds, _turn.usage.input, _turn.usage.output,
+    _turn.model, _turn.answer, _turn.error, _turn.usage.input, _turn.usage.output,
     [call.detail for call in _turn.tool_calls],
 ))"""
 
@@ -63,8 +64,7 @@ def penguin_questions():
 
 def ask(question, steps, seconds):
     """One question, in a kernel and a folder of its own, with its table loaded."""
-    settings = {"REPLAY": "off", "BEHAVIOUR": "autonomous"}
-    settings |= {"MAX_STEPS": str(steps), "TURN_TIMEOUT": str(seconds)}
+    settings = {"REPLAY": "off", "MAX_STEPS": str(steps), "TURN_TIMEOUT": str(seconds)}
     env = os.environ | {f"ANTIGRAVITY_{name}": value for name, value in settings.items()}
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(question.table, Path(folder, "table.csv"))
@@ -83,13 +83,15 @@ def ask(question, steps, seconds):
         try:
             run(PREPARE, silent=True)
             run(f'import pandas as pd\n{question.variable} = pd.read_csv("table.csv")')
+            began = time.monotonic()
             run(f"%%agent\n{question.prompt}", may_fail=True)
+            waited = time.monotonic() - began
             report = run("", silent=True, user_expressions={"it": REPORT})["user_expressions"]["it"]
         finally:
             client.stop_channels()
             manager.shutdown_kernel(now=True)
-    fields = ast.literal_eval(ast.literal_eval(report["data"]["text/plain"]))
-    return Outcome(question.id, *fields, question.answers)
+    model, answer, error, *rest = ast.literal_eval(ast.literal_eval(report["data"]["text/plain"]))
+    return Outcome(question.id, model, answer, error, waited, *rest, question.answers)
 
 
 def main():
