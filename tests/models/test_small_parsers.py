@@ -117,6 +117,7 @@ def test_only_calls_with_plain_values_become_real_calls():
     for code in [
         "df.item.map(price)",
         "price(df.item[0])",
+        "%time price('tea')",
         "if False:\n  price('tea')",
         "[price('tea') for _ in range(3)]",
         "x = 'tea'\nx += 's'\nprice(x)",

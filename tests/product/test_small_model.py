@@ -60,13 +60,13 @@ def test_a_block_runs_as_a_call_and_its_output_is_answered(nb, model):
     nb.run("And the most? Use the format most=<number>")
     assert "format most=<number>" in model.requests[-2].prompt and answer(nb) == "most=106"
 
-    model.script(block("sales.units.plot();"), "Here it is.")
-    assert nb.run("Plot the units, please").data("image/png")
-    assert not model.requests[-1].images and "plot is shown" in model.requests[-1].prompt
+    model.script(block("sales.units.plot()"))
+    assert nb.run("Plot the units, please").data("image/png") and answer(nb) == "Here is the plot."
 
     model.script(block("sales.region.unique().tolist()"), '{"value": 5}', "['north', 'south']")
     nb.run("%%agent --to regions --schema list[str]\nList the regions.")
     assert nb.value("regions") == ["north", "south"]
+    assert not model.requests[-1].images and "plot is shown" in model.requests[-1].text
     model.script("Good.", '{"value": "bad"}')
     nb.run("labels = agent.map('News: {}', ['a', 'b'], returns=Literal['good', 'bad'])")
     assert sorted(nb.value("list(labels)")) == ["bad", "good"] and not model.requests[-1].tools
@@ -91,6 +91,7 @@ def test_no_figure_is_given_that_no_code_printed(nb, model):
         model.script(*replies)
         nb.run("What is the mean of the units?")
         assert answer(nb).startswith("No code succeeded")
+    assert any("already failed" in request.prompt for request in model.requests)
     assert "The closest name is 'units'" in model.requests[1].prompt
 
     model.script(block("pd.read_csv('sales.csv')"), "It is 55.5.")
@@ -99,6 +100,11 @@ def test_no_figure_is_given_that_no_code_printed(nb, model):
     model.script(block("sales.units.mean()"), "It is 55.5.", "Yes, 55.5.")
     shown = nb.run("What is the mean of the units?").text
     assert "103.5" in answer(nb) and "55.5" not in shown
+
+    for replies in (['["east"]'] * 2, [block("import os"), '["east"]']):
+        model.script(*replies)
+        failed = nb.attempt("%%agent --to regions --schema list[str]\nList each region.")
+        assert "gave no result" in failed.error
 
     model.script("Hello! What shall we look at?", "It ended in 1945.", "No.")
     nb.run("Hello there, how are you?")

@@ -21,7 +21,7 @@ MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then
 _CLOSING_FENCE = "\n```\n"
 _VARIED = 0.7  # the temperature at which a model that repeats itself is asked again
 _MAX_STREAMED_CHARS = 10_000
-_CUT = "characters left out"
+_CUT = " left out"
 _COUNTABLE = 12  # a model may count the items of an output itself, up to so many
 _SENTENCES = re.compile(r"[^\d`]*[.!?:\n]\s")
 _NO = re.compile(r"\W*no\b", re.IGNORECASE)
@@ -44,6 +44,8 @@ class Exchange:
         recent = self._chat.work[-MAX_FAILURES:]
         if len(recent) == MAX_FAILURES and not any(step.succeeded for step in recent):
             return self._give_up()
+        if recent and recent[-1].text == wording.PLOT_SHOWN and not self._chat.result_schema:
+            return self._finish(wording.PLOT_ONLY)  # it would describe a plot that it cannot see
         text = await self._ask()
         if self._last.calls or not text.strip():  # the pipeline knows what to do with these
             return self._as_it_came()
@@ -95,6 +97,8 @@ class Exchange:
         """The answer to an output, or to a question where no code can run."""
         if not self._chat.runs_python:
             return self._answer(text)
+        if self._chat.result_schema and self._chat.work[-1].text == NO_OUTPUT:
+            return self._show_output()
         if self._chat.result_schema and _CUT in self._chat.work[-1].text:
             raise ResultError(
                 f"The result is too long for {self._provider.name} to hand over whole. Ask it to "
@@ -131,7 +135,7 @@ class Exchange:
                 return self._answer(text, wording.NO_CODE_RAN if figures else "")
         if block := self._block(await self._ask(wording.COMPUTE_IT.format(names))):
             return await self._run(block)
-        if figures:
+        if figures or chat.result_schema:
             return self._give_up()
         self._last = reply
         return self._answer(text, wording.NO_CODE_RAN)

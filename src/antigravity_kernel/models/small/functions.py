@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -47,10 +48,10 @@ def written(call: Json) -> str:
 
 def calls_in(code: str, declarations: Mapping[str, Json]) -> list[Json] | None:
     """The block's calls of tools, to be made as real calls. None if one needs code to run first."""
-    tree = parse(code)
-    if tree is None:
-        return []
     by_name = {python_name(name): each for name, each in declarations.items()}
+    tree = parse(code)
+    if tree is None:  # IPython may run it all the same
+        return [] if by_name.keys().isdisjoint(re.findall(r"\w+", code)) else None
     known: dict[str, object] = {}
     calls: list[Json] = []
     for statement in tree.body:

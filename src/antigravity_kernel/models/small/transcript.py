@@ -15,6 +15,7 @@ NO_OUTPUT = "It ran, with no output."
 
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b|^Traceback", re.MULTILINE)
 _MISSING_KEY = re.compile(r"KeyError: '(?:Column not found: )?(.*)'")
+_PLOT_OBJECT = re.compile(r"^(?:\[?<(?:Figure|Axes|matplotlib|seaborn)\b|Text\().*", re.MULTILINE)
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
 
 
@@ -144,7 +145,8 @@ class Transcript:
             text = str(response.get("error", response.get("output", "")))
             text = _NUMPY_NUMBER.sub(r"\1", text).strip()
             if drew:
-                text = f"{text.replace(NO_OUTPUT, '')}\n{wording.PLOT_SHOWN}".strip()
+                printed = _PLOT_OBJECT.sub("", text.replace(NO_OUTPUT, ""))
+                text = f"{printed}\n{wording.PLOT_SHOWN}".strip()
             steps.append(Step(call, text, "error" not in response))
         self.steps += steps
         self.said += [step.text for step in steps if step.succeeded]

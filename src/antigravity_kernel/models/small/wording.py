@@ -39,6 +39,7 @@ NO_CODE_SUCCEEDED = (
 )
 CALL_REFUSED = "No code succeeded, so I have no answer: the call was denied or could not be made."
 LAST_CODE_FAILED = "My last code failed, so I have no answer. What ran before it is shown above."
+PLOT_ONLY = "Here is the plot."
 NO_CODE_RAN = "No code ran, so this was not computed from your data."
 OUTPUT_ONLY = "The code printed:\n\n{}"
 NOTHING_TO_REPORT = "The code ran, but it printed no result, so I have no figure to give."
