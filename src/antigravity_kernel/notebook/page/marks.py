@@ -1,0 +1,38 @@
+"""What a cell's outputs hold of the conversation: a turn, a reset or an undo."""
+
+from dataclasses import dataclass, field
+
+from ...core.history.journal import Entry
+from ...models.tape import Recording, digest
+from ..replay.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class TurnMark:
+    entry: Entry  # as far as the page has it; the store may have its attachments and context
+    conversation: str  # where in the store
+    recording: Recording | None = None  # None for a turn that was stopped or failed
+    evidence: Evidence | None = None  # None for a turn of format 1
+    fresh: bool = False  # asked outside the conversation
+
+
+@dataclass(frozen=True)
+class Reset:
+    """The conversation starts again here: empty, or from these saved turns."""
+
+    conversation: str = ""
+    turns: tuple[str, ...] = field(default_factory=tuple)
+
+
+@dataclass(frozen=True)
+class Undone:
+    """Takes back the turn above, if that still has this prompt."""
+
+    prompt: str  # its digest
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Undone":
+        return cls(digest(entry.turn.prompt))
+
+
+Mark = TurnMark | Reset | Undone

@@ -1,0 +1,1 @@
+"""When a saved answer still stands."""
