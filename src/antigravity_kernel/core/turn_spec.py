@@ -2,10 +2,20 @@
 
 from dataclasses import dataclass
 
+from ..models.tape import Recording
 from .events import Notice
-from .history.journal import START, Entry
+from .history.journal import Entry
 from .prompt import Prompt
 from .tools import Context, Equipment
+
+
+@dataclass(frozen=True)
+class SavedAnswer:
+    """Its replies are served for as long as the tools give the same results."""
+
+    recording: Recording
+    model: str = ""  # that gave it, if that may be another than today's
+    below: tuple[Recording, ...] = ()  # those that are likely to follow, to be approved with it
 
 
 @dataclass(frozen=True)
@@ -14,13 +24,5 @@ class TurnSpec:
     prompt: Prompt
     context: Context
     history: tuple[Entry, ...] | None = None  # the earlier turns; None outside a conversation
-    recorded: bool = True  # whether it is kept for replay
-    may_replay: bool = True
+    saved: SavedAnswer | None = None
     notices: tuple[Notice, ...] = ()  # shown before anything else
-
-    @property
-    def follows(self) -> str:
-        """The digest of the earlier prompts. Outside a conversation there is none."""
-        if self.history is None:
-            return ""
-        return self.history[-1].chain if self.history else START

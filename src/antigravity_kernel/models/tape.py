@@ -2,29 +2,58 @@
 
 import hashlib
 import json
+import time
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import ReplayError
-from ..remedies import UseCommand
+from ..remedies import ChangeSetting
+from ..values.quotations import Words
+from ..values.volatile import steadied
 from .wire import Json, Reply
 
 # Stands for the workspace in recordings, so that they serve in another folder.
 _WORKSPACE = "${antigravity:workspace}"
+_DEEPEST_SUBAGENT = 10
+
+ASK_THE_MODEL = ChangeSetting("let the model be asked", "replay", "on")
 
 
 def digest(*values: object) -> str:
     return hashlib.blake2b(json.dumps(values).encode(), digest_size=16).hexdigest()
 
 
+def portable(value: object, workspace: str) -> Any:
+    return _swapped(value, workspace, json.dumps(workspace)[1:-1], _WORKSPACE)
+
+
+def localised(value: object, workspace: str) -> Any:
+    return _swapped(value, workspace, _WORKSPACE, json.dumps(workspace)[1:-1])
+
+
+def _swapped(value: object, workspace: str, old: str, new: str) -> Any:
+    if len(workspace) < 4:  # a root folder would match everywhere
+        return value
+    return json.loads(json.dumps(value).replace(old, new))
+
+
 @dataclass(frozen=True)
 class Recording:
+    """Each step is a reply (`parts`, `finish`) with the digest of the message that it answered.
+
+    That is `after`, or `steady` if clock times and durations are left out. By the number of a call,
+    a step may also have the user's `edits`, the calls that were `denied`, and `subagents`' steps.
+    """
+
     id: str
-    key: str  # the digest of all that must be the same
+    key: str  # the digest of all that must be the same; a turn on a page has its evidence instead
     created: float
-    steps: list[Json]  # each a reply, with the digest of the message that it answered
-    follows: str = ""  # the digest of the earlier prompts; empty outside a conversation
-    leads_to: str = ""  # the same with this turn's prompt added
+    steps: list[Json]
+    # These are stored columns, which only the conversations of format 1 filled.
+    follows: str = ""
+    leads_to: str = ""
     facts: bytes = b""  # digests of the notebook's cells and variables as they stood
     place: str = ""  # the digest of the cell that asked
     approvals: list[Json] = field(default_factory=list)
@@ -36,56 +65,128 @@ class Tape:
         self.source: Recording | None = None
         self.steps: list[Json] = []
         self.playing = False
+        self.workspace = workspace
         self._strict = strict
-        self._after = ""
-        self._workspace = json.dumps(workspace)[1:-1]
+        self._started = time.time()
+        self._message: Json = {}
+        self._answered: dict[int, tuple[Json, float]] = {}  # by live step, its message and when
+        self._subagents: Counter[str] = Counter()
 
     def load(self, source: Recording | None) -> None:
         self.source, self.playing = source, source is not None
 
-    def portable(self, value: object) -> Any:
-        return self._swap(value, self._workspace, _WORKSPACE)
-
-    def local(self, value: object) -> Any:
-        return self._swap(value, _WORKSPACE, self._workspace)
-
     def serve(self, message: Json) -> Reply | None:
         """The recorded reply to this message. Where there is none, `record` the live one."""
-        # The prompt is vouched for by the recording's key and facts.
-        self._after = digest(self.portable(message)) if self.steps else ""
+        # The prompt is vouched for by the recording's key, or by the turn's evidence.
+        self._message = portable(message, self.workspace) if self.steps else {}
         if self.playing and self.source:
-            step = self.source.steps[len(self.steps) : len(self.steps) + 1]
-            if step and step[0]["after"] == self._after:
-                self.steps.append(step[0])
-                return Reply(tuple(self.local(step[0]["parts"])), step[0]["finish"])
+            for step in self.source.steps[len(self.steps) : len(self.steps) + 1]:
+                if self._answers(step):
+                    self._add(step)
+                    return Reply(tuple(localised(step["parts"], self.workspace)), step["finish"])
         if self._strict:
-            cause = (
-                "a tool's result differs from the recorded one"
-                if self.source
-                else "no recording has this prompt with the same model, instructions, tools, "
-                "earlier prompts, cells and variables"
-            )
-            raise ReplayError(
-                f"Replay is set to `only`, and {cause}.",
-                UseCommand("ask the model", "replay", "on"),
-            )
+            cause = "a tool's result has changed" if self.source else "no saved answer fits"
+            raise ReplayError(f"Replay is set to `only`, and {cause}.", ASK_THE_MODEL)
         self.playing = False
         return None
 
     def record(self, reply: Reply) -> None:
-        parts = self.portable(reply.parts)
-        self.steps.append({"after": self._after, "parts": parts, "finish": reply.finish})
+        self._add({"parts": portable(reply.parts, self.workspace), "finish": reply.finish})
 
-    def edit(self, call: int) -> Json | None:
-        """The arguments as the user changed them, for a call of the last reply."""
-        edited: Json | None = self.steps[-1].get("edits", {}).get(str(call))
-        return edited
+    def finished_steps(self, prompt: str) -> list[Json]:
+        """The steps to keep. The clock in a message counts only if the turn quotes it."""
+        if self.playing:
+            return self.steps
+        words, steps = words_of(prompt, self.steps), []
+        for number, step in enumerate(self.steps):
+            message, when = self._answered[number]
+            step = {key: value for key, value in step.items() if key != "steady"}
+            step["after"] = digest(message) if message else ""
+            steady, masked = self._steady(message, when)
+            if masked and not any(map(words.quotes, masked)):
+                step["steady"] = steady
+            steps.append(step)
+        return steps
 
-    def record_edit(self, call: int, arguments: Json) -> None:
+    def note(self, kind: str, call: int | str) -> Any:
+        """What was noted of a call of the last reply."""
+        return self.steps[-1].get(kind, {}).get(str(call))
+
+    def add_note(self, kind: str, call: int | str, value: object) -> None:
         step = self.steps[-1]
-        self.steps[-1] = step | {"edits": step.get("edits", {}) | {str(call): arguments}}
+        self.steps[-1] = step | {kind: step.get(kind, {}) | {str(call): value}}
 
-    def _swap(self, value: object, old: str, new: str) -> Any:
-        if len(self._workspace) < 4:  # a root folder would match everywhere
-            return value
-        return json.loads(json.dumps(value).replace(old, new))
+    def subagent_key(self, name: str, task: str) -> str:
+        """Under which a subagent's steps are noted. Equal tasks are told apart by their order."""
+        key = digest(name, portable(task, self.workspace))
+        self._subagents[key] += 1
+        return f"{key} {self._subagents[key]}"
+
+    def _add(self, step: Json) -> None:
+        self._answered[len(self.steps)] = (self._message, time.time())
+        self.steps.append(step)
+
+    def _answers(self, step: Json) -> bool:
+        if step["after"] == (digest(self._message) if self._message else ""):
+            return True
+        return "steady" in step and step["steady"] == self._steady(self._message, time.time())[0]
+
+    def _steady(self, message: Json, when: float) -> tuple[str, list[str]]:
+        parts: list[object] = []
+        masked: list[str] = []
+        for part in message.get("parts", ()):
+            if "functionResponse" not in part:
+                parts.append(part)
+                continue
+            for outcome, text in part["functionResponse"]["response"].items():
+                result = steadied(text, self._started, when)
+                parts.append([outcome, result.text])
+                masked += result.masked
+        return digest(parts), masked
+
+
+def words_of(prompt: str, steps: list[Json]) -> Words:
+    parts = [part for step in steps for part in step["parts"] if not part.get("thought")]
+    calls = [part["functionCall"] for part in parts if "functionCall" in part]
+    code = (text for call in calls for text in _texts(call.get("args")))
+    return Words([prompt, *(part.get("text", "") for part in parts)], code)
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    elif value is not None:
+        yield str(value)
+
+
+def checked_steps(steps: Any, depth: int = 0) -> list[Json]:
+    """Steps from outside, if they have the right shape. Otherwise it raises a ValueError."""
+    if not isinstance(steps, list) or depth > _DEEPEST_SUBAGENT:
+        raise ValueError("the steps are malformed")
+    for step in steps:
+        match step:
+            case {"after": str(), "finish": str(), "parts": [*parts]} if all(map(is_part, parts)):
+                notes = [step.get(kind, {}) for kind in ("edits", "denied", "subagents")]
+            case _:
+                raise ValueError("a step is malformed")
+        if not all(isinstance(each, dict) for each in notes):
+            raise ValueError("a step's notes are malformed")
+        if not all(isinstance(edit, dict) for edit in notes[0].values()):
+            raise ValueError("an edit is malformed")
+        for nested in notes[2].values():
+            checked_steps(nested, depth + 1)
+    return steps
+
+
+def is_part(part: object) -> bool:
+    match part:
+        case {"functionCall": {"name": str()} as call}:
+            return isinstance(call.get("args") or {}, dict)
+        case {"functionResponse": {"name": str(), "response": dict(response)}}:
+            return all(isinstance(text, str) for text in response.values())
+        case {"inlineData": {"mimeType": str(), "data": str()}}:
+            return True
+        case dict() if not part.keys() & {"functionCall", "functionResponse", "inlineData", "fileData"}:
+            return isinstance(part.get("text", ""), str)
+    return False

@@ -2,65 +2,83 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
-from ...models.recordings import Recordings
-from ...models.tape import Recording, Tape, digest
+from ...models.tape import Recording, digest
 from ...models.wire import Json
-from ...values.secrets.redaction import Secrets
 from ..events import ToolCall
 from ..host import Approval, Host
-from ..tools import Action
+from ..tools import Action, as_json
 
-
-def approval_record(name: str, action: Action, tape: Tape, secrets: Secrets) -> Json:
-    """An approved call, as a recording keeps it: enough to show it and to know it again."""
-    shown = {"summary": action.summary, "detail": action.detail, "notes": list(action.notes)}
-    return {
-        "signature": digest(name, tape.portable(action.arguments)),
-        "name": name,
-        "language": action.language,
-        "target": action.subject if action.target_states else "",
-        "states": list(action.target_states),
-        **secrets.redact_json(shown),
-    }
+# For a tool's name and arguments: what the call would do now, if it would have to ask.
+Preview = Callable[[str, Json], Action | None]
 
 
 class ReplayGrants:
-    """A recording grants nothing. The user is asked once about all that they approved then."""
+    """A recording grants nothing. One question lists its calls, and those of the turns below.
 
-    def __init__(self, recordings: Recordings) -> None:
-        self._recordings = recordings
+    The list is made from the very arguments that will run, whatever else a recording says.
+    """
+
+    def __init__(self) -> None:
         self._asked: set[str] = set()
         self._granted: Counter[tuple[str, str]] = Counter()
-        self._states: set[tuple[str, str]] = set()
+        self._states: set[tuple[str, str]] = set()  # of files, as they were shown or then written
         self._lock = asyncio.Lock()
 
-    async def cover(self, source: Recording, record: Json, host: Host) -> bool:
-        """Whether the call with this record may run, as a part of the replay of `source`."""
-        if all(record["signature"] != each["signature"] for each in source.approvals):
-            return False
+    async def cover(
+        self, name: str, action: Action, recordings: Sequence[Recording], preview: Preview, host: Host
+    ) -> bool:
+        """Whether this call of the first recording may run."""
         async with self._lock:
-            if source.id not in self._asked:
-                await self._ask(source, host)
-        grant = (source.id, record["signature"])
-        changed = record["target"] and (record["target"], record["states"][0]) not in self._states
-        if changed or not self._granted[grant]:
+            if recordings[0].id not in self._asked:
+                await self._ask([r for r in recordings if r.id not in self._asked], preview, host)
+        grant = (recordings[0].id, _signature(name, action))
+        states = [(action.subject, state) for state in action.target_states]
+        if not self._granted[grant] or (states and states[0] not in self._states):
             return False
         self._granted[grant] -= 1
+        self._states.update(states)
         return True
 
-    async def _ask(self, first: Recording, host: Host) -> None:
-        chain = [r for r in self._recordings.successors(first) if r.id not in self._asked]
-        records = [(recording.id, each) for recording in chain for each in recording.approvals]
-        calls = tuple(
-            ToolCall(str(n), each["name"], {}, each["summary"], each["detail"], each["language"])
-            for n, (_, each) in enumerate(records)
-        )
-        notes = dict.fromkeys(note for _, each in records for note in each["notes"])
+    async def _ask(self, recordings: list[Recording], preview: Preview, host: Host) -> None:
+        listed = [
+            (recording.id, name, action)
+            for recording in recordings
+            for name, arguments in _calls(recording.steps)
+            if (action := preview(name, arguments))
+        ]
+        if not listed:
+            return
+        calls = tuple(_shown(number, name, action) for number, (_, name, action) in enumerate(listed))
+        notes = dict.fromkeys(note for _, _, action in listed for note in action.notes)
         these = "this call" if len(calls) == 1 else f"these {len(calls)} calls"
-        why = "You approved them when the answers were recorded. Deny to be asked one by one."
+        why = "The saved answers came from them. Deny to be asked one by one."
         decision = await host.approve(Approval(f"Replay {these}?", calls, (why, *notes)))
-        self._asked.update(recording.id for recording in chain)
+        self._asked.update(recording.id for recording in recordings)
         if decision and decision.choice != "deny":
-            self._granted.update((id, each["signature"]) for id, each in records)
-            self._states.update((e["target"], state) for _, e in records for state in e["states"])
+            for id, name, action in listed:
+                self._granted[id, _signature(name, action)] += 1
+                self._states.update((action.subject, state) for state in action.target_states)
+
+
+def _calls(steps: list[Json]) -> Iterator[tuple[str, Json]]:
+    """As the user edited them, and without those that they denied."""
+    for step in steps:
+        calls = (part["functionCall"] for part in step["parts"] if "functionCall" in part)
+        for number, call in enumerate(calls):
+            if str(number) not in step.get("denied", {}):
+                yield call["name"], step.get("edits", {}).get(str(number), call.get("args") or {})
+        for nested in step.get("subagents", {}).values():
+            yield from _calls(nested)
+
+
+def _shown(number: int, name: str, action: Action) -> ToolCall:
+    # A write that would change nothing now may do so after the writes above it.
+    if action.change and action.change.before == action.change.after:
+        return ToolCall(str(number), name, {}, action.summary, as_json(action.arguments), "json")
+    return ToolCall(str(number), name, {}, action.summary, action.detail, action.language)
+
+
+def _signature(name: str, action: Action) -> str:
+    return digest(name, action.arguments)
