@@ -228,7 +228,9 @@ class NotebookAgent:
 
     def reset(self) -> None:
         """Start an empty conversation. The old one stays in `%agent sessions`."""
-        notebook_session.chat.timeline.reset()
+        from .display import show_mark
+
+        show_mark(notebook_session.chat.timeline.reset())
 
     @property
     def settings(self) -> "Settings":
@@ -243,7 +245,7 @@ class NotebookAgent:
     @property
     def history(self) -> "list[Turn]":
         """The turns that the conversation keeps, oldest first."""
-        return [_restored(entry.turn) for entry in notebook_session.chat.timeline.journal.path()]
+        return [_restored(entry.turn) for entry in notebook_session.chat.timeline.history()]
 
     @property
     def last(self) -> "Turn | None":
@@ -276,7 +278,7 @@ def _restored(turn: "Turn") -> "Turn":
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
     from .notebook.ask_and_map import Asker, equipment_for
 
-    equipment = equipment_for(notebook_session.running, tools, instructions, settings)
+    equipment = equipment_for(notebook_session.running, notebook_session.shell, tools, instructions, settings)
     return Asker(
         notebook_session.running,
         notebook_session.shell,

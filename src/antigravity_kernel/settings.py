@@ -12,6 +12,7 @@ from .errors import UsageError, unknown
 T = TypeVar("T")
 
 DEFAULT_MODEL = "gemini-3.8-flash"
+THIS_SESSION = "this session"  # the origin of what a cell has set
 
 # Orders changes of settings and policy rules among each other, since the newest wins.
 clock = itertools.count(1)
@@ -166,7 +167,7 @@ class Settings:
     acp_output = Setting(
         "stream", "What an editor is sent: all text, or the final answer.", "stream", "final"
     )
-    replay = Setting("on", "Whether recorded replies are served.", "on", "off", "only")
+    replay = Setting("on", "Whether saved answers are served. Headless, only if it is set.", "on", "off", "only")
 
     policy = Setting("default", "The policy's preset.", "default", "read-only", "allow-all", "auto")
     allow = Setting(_NAMES, "Rules that let a call run, each TOOL or 'TOOL PATTERN'.")
@@ -198,7 +199,7 @@ class Settings:
 
         return f"Settings({', '.join(f'{n}={shown(getattr(self, n))}' for n in SETTINGS)})"
 
-    def update(self, values: Mapping[str, object], origin: str = "this session") -> None:
+    def update(self, values: Mapping[str, object], origin: str = THIS_SESSION) -> None:
         """Set all of these, or none if one is wrong."""
         parsed = {name: declared(name).parse(value) for name, value in values.items()}
         for name in SETTINGS:  # in the declared order, so that `deny` is newer than `allow`

@@ -33,7 +33,7 @@ class Agent:
         self.policy = Policy(settings)
         self.hooks = Hooks()
         self.budget = Budget()
-        self.grants = ReplayGrants(self.recordings)
+        self.grants = ReplayGrants()
         self.namespace: Mapping[str, Any] = {}  # the user's variables, where there are any
         # What this process has spent and sent.
         self.usage: dict[tuple[str, str], Usage] = {}  # by model and subagent

@@ -31,9 +31,7 @@ class Prompt:
     attachments: tuple[Attachment, ...] = ()
     result: Expected | None = None
     whole: bool = False  # code will use the answer, so one that was cut short is an error
-    context: str = ""  # what the model should know; replay goes by `facts` instead
-    facts: frozenset[bytes] = frozenset()
-    cell: str = ""
+    context: str = ""  # what the model should know
     place: str = ""  # tells apart equal prompts in different cells, where there is a choice
     occurrence: int = 0  # tells apart equal prompts in one place
 

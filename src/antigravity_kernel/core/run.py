@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import time
+import uuid
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -18,7 +19,6 @@ from .agent import Agent
 from .call_access import CallScope
 from .events import Event, Nested, Spent
 from .harness_turn import HarnessTurn
-from .history.turn_recording import TurnRecording
 from .hooks import HookRunner
 from .host import Approval, Decision, Forwarding, Host
 from .permissions.gate import Gate, UserRequest
@@ -29,7 +29,7 @@ from .results import SET_RESULT, SetResult
 from .steps import Counters, Steps, run_without_harness
 from .tools import Equipment
 from .turn import Status, Turn
-from .turn_spec import TurnSpec
+from .turn_spec import SavedAnswer, TurnSpec
 from .undo import UndoLog
 
 log = logging.getLogger(__name__)
@@ -48,9 +48,12 @@ class TurnRun:
         self._result = SetResult(prompt.result) if prompt.result else None
         self._tools = {**equipment.tools, **({SET_RESULT: self._result} if self._result else {})}
         self._harness: HarnessTurn | None = None
+        self.recording: Recording | None = None  # once it is done
+        replays = (spec.saved.recording, *spec.saved.below) if spec.saved else ()
+        tape.load(spec.saved.recording if spec.saved else None)
 
         self.undo: UndoLog = parent.undo if parent else UndoLog()
-        self._request: UserRequest = parent._request if parent else UserRequest(prompt.text, tape)
+        self._request: UserRequest = parent._request if parent else UserRequest(prompt.text, replays)
         self._counters: Counters = (
             parent._counters if parent else Counters(itertools.count(1), itertools.count(1))
         )
@@ -58,7 +61,6 @@ class TurnRun:
         self.reporter = reporter = Reporter(agent, host, equipment.subagent)
         self.hooks = hooks = HookRunner(agent.hooks, spec.context, host, reporter.warn)
         self.replies = replies = Replies(agent, spec, tape, reporter, hooks)
-        self.recording: TurnRecording = TurnRecording(agent.recordings, tape, self._key(), prompt)
         gate = Gate(
             agent.policy,
             agent.grants,
@@ -73,16 +75,6 @@ class TurnRun:
             agent, spec, host, reporter, hooks, gate, replies, tape, self.undo, self._run_subagent
         )
         self._steps = Steps(scope, self._tools, self._result, self._counters)
-
-    @property
-    def leads_to(self) -> str:
-        """The digest of the conversation's prompts, with this one added."""
-        return digest(self._spec.follows, self._agent.secrets.redact(self._spec.prompt.text))
-
-    def find_recording(self) -> Recording | None:
-        if not (self._spec.recorded and self._spec.may_replay):
-            return None
-        return self.recording.find(self._settings.replay != "off")
 
     async def play(self, session: HarnessSession | None = None) -> Turn:
         """Never raises for a failed or stopped turn, except that a subagent passes a stop on.
@@ -126,7 +118,8 @@ class TurnRun:
             last_words = self._steps.close(status)
             if session and self._harness:
                 self._harness.end(last_words)
-            self._record(status)
+        if status == "done":
+            self.recording = self._record()
         return self._outcome(status, failure, time.monotonic() - started)
 
     async def _run_within_time(self, session: HarnessSession | None) -> None:
@@ -144,10 +137,8 @@ class TurnRun:
 
     async def _run(self, session: HarnessSession | None) -> None:
         agent, settings = self._agent, self._settings
-        if recording := self.find_recording():
-            self.recording.play(recording)
         if session:
-            if not recording and settings.replay != "only":
+            if not self._tape.playing and settings.replay != "only":
                 # A missing key is told without waiting for a harness.
                 agent.runtime.services.provider(settings.model, settings)
             # The last part is the prompt as it was typed, less its secrets.
@@ -163,37 +154,26 @@ class TurnRun:
     async def _run_subagent(
         self, call_id: str, equipment: Equipment, prompt: Prompt, trajectory: Trajectory | None
     ) -> Turn:
-        spec = TurnSpec(
-            equipment, prompt, self._spec.context, None, self._spec.recorded, self._tape.playing
-        )
+        key, saved = self._tape.subagent_key(equipment.subagent, prompt.text), None
+        if self._tape.playing and (steps := self._tape.note("subagents", key)):
+            saved = SavedAnswer(Recording(key, "", time.time(), steps))
+        spec = TurnSpec(equipment, prompt, self._spec.context, saved=saved)
         host = _SubagentHost(self._host, self.reporter, call_id, equipment.subagent)
         run = TurnRun(self._agent, spec, host, parent=self)
         if trajectory and self._harness:
-            return await run.play_in(HarnessTurn(self._harness.connection, trajectory))
-        return await run.play()
+            turn = await run.play_in(HarnessTurn(self._harness.connection, trajectory))
+        else:
+            turn = await run.play()
+        if run.recording:
+            self._tape.add_note("subagents", key, run.recording.steps)
+        return turn
 
-    def _key(self) -> str:
-        """The digest of all that must be the same for a recording to serve this turn."""
-        settings, prompt = self._settings, self._spec.prompt
-        tools = [name if t.in_harness else t.declare({}) for name, t in self._tools.items()]
-        same = [
-            self._agent.secrets.redact_recurring([self._spec.equipment.system, tools]),
-            self.replies.dialogue.contents[0]["parts"][1 if prompt.context else 0 :],
-            (settings.model, settings.thinking, settings.max_output_tokens),
-        ]
-        # Only when set, so that recordings from before these settings keep their keys.
-        if settings.temperature is not None or settings.seed is not None:
-            same.append((settings.temperature, settings.seed))
-        above = self._parent.recording.key if self._parent else self._spec.follows
-        return digest(above, self._tape.portable(same), prompt.occurrence)
-
-    def _record(self, status: Status) -> None:
-        if status != "done" or not self._spec.recorded:
-            return self.recording.discard()
-        follows = self._spec.follows
-        approvals = [] if self._parent else self._request.approvals
-        if problem := self.recording.keep(follows, self.leads_to if follows else "", approvals):
-            self.reporter.warn(problem)
+    def _record(self) -> Recording:
+        source, prompt = self._tape.source, self._agent.secrets.redact(self._spec.prompt.text)
+        steps = self._tape.finished_steps(prompt)
+        if source and self._tape.playing:
+            return source if steps == source.steps else replace(source, steps=steps)
+        return Recording(uuid.uuid4().hex, "", time.time(), steps)
 
     def _outcome(self, status: Status, failure: AgentError | None, seconds: float) -> Turn:
         source = self._tape.source if self._tape.playing and status == "done" else None
@@ -204,7 +184,7 @@ class TurnRun:
             spent=tuple(self.reporter.fold.spent),
             status=status,
             error=self._agent.secrets.redact(error),
-            model=self._settings.model,
+            model=(source and self._spec.saved and self._spec.saved.model) or self._settings.model,
             seconds=seconds,
             replayed=date.fromtimestamp(source.created).isoformat() if source else "",
             value=self._result.value if self._result else None,

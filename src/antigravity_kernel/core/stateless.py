@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from ..errors import (
@@ -19,25 +19,39 @@ from .agent import Agent
 from .events import Event, Notice
 from .host import Forwarding, Host
 from .prompt import Prompt
+from .recorded_questions import RecordedQuestion
 from .restoring import restored_turn
 from .run import TurnRun
 from .tools import Context, Equipment
 from .turn import Turn
-from .turn_spec import TurnSpec
+from .turn_spec import SavedAnswer, TurnSpec
 
 # So many rows in a row fail only when the service is down, and the rest would fail too.
 _HOPELESS = 20
 
 
-def stateless_spec(
-    agent: Agent, equipment: Equipment, prompt: Prompt, recorded: bool = True
-) -> TurnSpec:
-    return TurnSpec(equipment, prompt, Context("", agent.workspace.root, {}), recorded=recorded)
+def stateless_spec(agent: Agent, equipment: Equipment, prompt: Prompt) -> TurnSpec:
+    return TurnSpec(equipment, prompt, Context("", agent.workspace.root, {}))
 
 
-async def would_replay(agent: Agent, spec: TurnSpec) -> bool:
+async def ask(agent: Agent, equipment: Equipment, prompt: Prompt, host: Host) -> tuple[Turn, str]:
+    """The turn, from a recording if one fits, and the id of its recording."""
+    question = RecordedQuestion(agent, equipment, prompt)
+    question.take()
+    saved = SavedAnswer(question.saved) if question.saved else None
+    run = TurnRun(agent, replace(stateless_spec(agent, equipment, prompt), saved=saved), host)
+    turn = await run.play()
+    if run.recording is None:
+        question.give_back()
+        return turn, ""
+    if problem := question.keep(run.recording):
+        host.show(Notice(problem, warning=True))
+    return turn, run.recording.id
+
+
+async def would_replay(agent: Agent, equipment: Equipment, prompt: Prompt) -> bool:
     """Whether a recording would answer, so that no model is needed. It stays unused."""
-    return TurnRun(agent, spec, cast(Host, None)).find_recording() is not None
+    return RecordedQuestion(agent, equipment, prompt).saved is not None
 
 
 def value_of(turn: Turn, typed: bool) -> Any:
@@ -86,8 +100,7 @@ class Batch:
         for number, make in self.rows:
             try:
                 prompt = make()
-                run = TurnRun(agent, stateless_spec(agent, equipment, prompt), host)
-                turn = await run.play()
+                turn, recording = await ask(agent, equipment, prompt, host)
                 if turn.status == "stopped":
                     raise asyncio.CancelledError
                 self.tokens += turn.usage.total
@@ -95,7 +108,7 @@ class Batch:
                     restored_turn(turn, agent.secrets), prompt.result is not None
                 )
                 self.replayed += bool(turn.replayed)
-                self._recordings.append(run.recording.id)
+                self._recordings.append(recording)
                 self._failures_in_a_row = 0
             except (AccessError, QuotaError):
                 raise

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from ..models.wire import Json
 from .events import Event
 from .host import Answers, Approval, Decision, Question
 from .turn import Turn
@@ -33,6 +34,9 @@ class View:
     def running(self) -> AbstractContextManager[None]:
         """Surrounds the user's code (a tool or a hook), which may print, plot or take long."""
         return nullcontext()
+
+    def keep(self, mark: Json) -> None:
+        """The turn's last output is to carry this, where outputs are saved. `close` follows."""
 
     def close(self, turn: Turn) -> None:
         """The turn is over, however it ended. An open question is withdrawn."""

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..jupyter.live_page import MARK_MIME
 from ..jupyter.output_channel import OutputChannel
 from .progress import Progress
 
 if TYPE_CHECKING:
     from ..core.turn import Turn
     from ..core.view import View
+    from ..models.wire import Json
 
 __all__ = [
     "Progress",
+    "show_mark",
     "show_note",
     "show_table",
     "show_turns",
@@ -58,13 +61,26 @@ def show_table(title: str, rows: Sequence[Sequence[str]], header: Sequence[str] 
     _show(markup.table(title, rows, header), plain.table(title, rows, header))
 
 
-def show_note(text: str) -> None:
+def show_note(text: str, mark: Json | None = None) -> None:
+    """`mark` is what the output carries of the conversation."""
     from .render import characters, markup
 
-    _show(markup.note(text), characters.printable(text))
+    _show(markup.note(text), characters.printable(text), mark)
 
 
-def _show(html: str, text: str) -> None:
+def show_mark(mark: Json) -> None:
+    """An output that shows nothing, and only keeps this on the page."""
+    channel = _channel()
+    if channel.front.cell_id or (channel.front.headless and not channel.front.terminal):
+        channel.show({"text/plain": "", MARK_MIME: mark})
+
+
+def _show(html: str, text: str, mark: Json | None = None) -> None:
+    bundle = {"text/html": html, "text/plain": text}
+    _channel().show({**bundle, MARK_MIME: mark} if mark else bundle)
+
+
+def _channel() -> OutputChannel:
     from IPython import get_ipython
 
-    OutputChannel(get_ipython(), "report").show({"text/html": html, "text/plain": text})
+    return OutputChannel(get_ipython(), "report")

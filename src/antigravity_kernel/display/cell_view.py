@@ -15,6 +15,7 @@ from ..jupyter import requests
 from ..jupyter.capture import before_output
 from ..jupyter.clicks import Clicks
 from ..jupyter.output_channel import OutputChannel
+from ..models.wire import Json
 from .open_question import OpenQuestion
 from .pace import Pace
 from .render import markup, plain
@@ -39,6 +40,7 @@ class CellView(View):
         self._status = self._last_words = ""
         self._last_answer = 0.0
         self._stopping = self._closed = self._printed = self._cleared = False
+        self._mark: Json | None = None
         self._exits = ExitStack()
         # While a tool has the cell's thread, another thread draws. Clicks never take this lock.
         self._lock = threading.RLock()
@@ -99,6 +101,9 @@ class CellView(View):
                     self._go_on_below()
                 self._printed = self._cleared = False
 
+    def keep(self, mark: Json) -> None:
+        self._mark = mark
+
     def close(self, turn: Turn) -> None:
         with self._exits, self._lock:
             self._closed = True
@@ -107,7 +112,7 @@ class CellView(View):
             # The error follows, and says it all.
             footer = "" if turn.status == "failed" and not turn.items else plain.footer(turn)
             self._segments.settle_earlier(turn.items)
-            self._segments.last.settle(self._segments.current(turn.items), footer)
+            self._segments.last.settle(self._segments.current(turn.items), footer, self._mark)
             if words := self._last_words:  # in a new output, since ours may have been cleared
                 self._channel.show({"text/html": markup.note(words), "text/plain": words})
 

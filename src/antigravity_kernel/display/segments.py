@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core.events import Item, Text
+from ..jupyter.live_page import MARK_MIME
 from ..jupyter.output_channel import Bundle, OutputChannel
+from ..models.wire import Json
 from .pace import MESSAGE_BYTES
 from .render import markdown, markup, plain, style
 
@@ -78,16 +80,17 @@ class Segment:
             return self.live.group.sent - before
         return self._stream(items, status) if self._channel.can_update else 0
 
-    def settle(self, items: Sequence[Item], footer: str = "") -> int:
+    def settle(self, items: Sequence[Item], footer: str = "", mark: Json | None = None) -> int:
         """Put static output in the place of the widgets, and close them."""
         live, self.live = self.live, None
         try:
             if live:
                 self._opened = live.opened()
-            if self._shown == (items, footer):
+            if self._shown == (items, footer) and not mark:
                 return 0
             text = "\n".join(filter(None, [plain.items(items), footer]))
-            sent = self._send(items, footer, {"text/plain": text})
+            bundle = {"text/plain": text, MARK_MIME: mark} if mark else {"text/plain": text}
+            sent = self._send(items, footer, bundle)
             self._shown = (items, footer)
             return sent + len(text)
         finally:

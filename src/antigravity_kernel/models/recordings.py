@@ -1,4 +1,4 @@
-"""The private store of recordings: one SQLite file for each working folder."""
+"""The private store of the recordings of `ask` and `map`: one SQLite file for each working folder."""
 
 import base64
 import json
@@ -14,7 +14,7 @@ from typing import Any
 
 from ..errors import LimitError, StoreError
 from ..system.private_files import make_folder, set_aside, write_atomically
-from .tape import Recording, digest
+from .tape import Recording, checked_steps, digest
 from .wire import Json
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,6 @@ _COLUMNS = [column.name for column in fields(Recording)]
 _SCHEMA = f"""
 create table if not exists recordings ({", ".join(_COLUMNS)}, unique (id));
 create index if not exists by_key on recordings (key);
-create index if not exists by_predecessor on recordings (follows) where follows != '';
-create table if not exists undone (id primary key);
 pragma user_version = {FORMAT};
 """
 _KIND = "antigravity-kernel recordings"
@@ -57,14 +55,8 @@ class Recordings:
         self.served[recording.id] = None
         self.owed.discard(recording.id)
 
-    def successors(self, first: Recording) -> Iterator[Recording]:
-        """This recording and those that a Run All would most likely replay after it."""
-        current: Recording | None = first
-        while current:
-            yield current
-            later = self._select("follows", current.leads_to) if current.leads_to else []
-            fresh = (each for each in later if each.id not in self.served)
-            current = max(fresh, key=lambda each: each.created, default=None)
+    def by_id(self, id: str) -> Recording | None:
+        return next(iter(self._select("id", id)), None) if self.path.exists() else None
 
     def add(self, recording: Recording) -> None:
         self.take(recording)
@@ -76,12 +68,6 @@ class Recordings:
         if self._written > MAX_FOLDER_BYTES // 64:
             self._prune()
 
-    def mark_undone(self, recording: str) -> None:
-        self._execute("insert or ignore into undone values (?)", recording)
-
-    def was_undone(self, recording: str) -> bool:
-        return bool(self._execute("select 1 from undone where id = ?", recording))
-
     def save(self, path: Path, ids: Iterable[str]) -> int:
         """Write these recordings to a file for another machine, without their approvals."""
         loaded = {each.id: [each] for group in self._loaded.values() for each in group}
@@ -89,7 +75,6 @@ class Recordings:
         entries = [
             {name: value for name, value in vars(each).items() if name != "approvals"}
             | {"facts": base64.b64encode(each.facts).decode()}
-            | {"undone": self.was_undone(each.id)}
             for each in found
         ]
         if entries:
@@ -105,10 +90,8 @@ class Recordings:
     def load(self, path: Path) -> int:
         """Serve the recordings in a saved file too, until this process ends."""
         entries = _read(path)
-        for recording, undone in entries:
+        for recording in entries:
             self._loaded.setdefault(recording.key, []).append(recording)
-            if undone:
-                self.mark_undone(recording.id)
         return len(entries)
 
     def close(self) -> None:
@@ -117,8 +100,7 @@ class Recordings:
             self._connection = None
 
     def _select(self, column: str, value: str) -> list[Recording]:
-        # The second condition lets SQLite use the partial index.
-        query = f"select * from recordings where {column} = ? and {column} != ''"
+        query = f"select * from recordings where {column} = ?"
         found = []
         for row in self._execute(query, value):
             with suppress(ValueError, TypeError):  # a damaged row is a miss
@@ -174,7 +156,7 @@ class Recordings:
                     file.unlink()
 
 
-def _read(path: Path) -> list[tuple[Recording, bool]]:
+def _read(path: Path) -> list[Recording]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LimitError(f"{path} is over the limit of 1 GB for recordings. Save fewer.")
@@ -183,7 +165,7 @@ def _read(path: Path) -> list[tuple[Recording, bool]]:
             raise ValueError(content["kind"])
         if content["format"] > FORMAT:
             raise StoreError(f"{path} is from a newer release. Upgrade antigravity-kernel.")
-        return [(_checked(entry), bool(entry["undone"])) for entry in content["recordings"]]
+        return [_checked(entry) for entry in content["recordings"]]
     except OSError as error:
         raise StoreError(f"Cannot read {path}: {error.strerror}. Check the name.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -193,27 +175,13 @@ def _read(path: Path) -> list[tuple[Recording, bool]]:
 def _checked(entry: Json) -> Recording:
     """A recording from outside, in the right shape, and with no approvals whatever it claims."""
     given = entry | {"facts": base64.b64decode(entry["facts"]), "approvals": []}
-    recording: Recording = _adapter(Recording).validate_python(given)
-    for step in recording.steps:
-        match step:
-            case {"after": str(), "finish": str(), "parts": [*parts]} if all(map(_is_part, parts)):
-                _adapter(dict[str, Json]).validate_python(step.get("edits", {}))
-            case _:
-                raise ValueError("a step is malformed")
+    recording: Recording = _adapter().validate_python(given)
+    checked_steps(recording.steps)
     return recording
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter() -> Any:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
-
-
-def _is_part(part: object) -> bool:
-    match part:
-        case {"functionCall": call}:
-            return isinstance(call, dict) and isinstance(call.get("name"), str)
-        case dict():
-            return isinstance(part.get("text", ""), str)
-    return False
+    return TypeAdapter(Recording)

@@ -48,7 +48,7 @@ class Recording:
     """
 
     id: str
-    key: str  # the digest of all that must be the same; a turn on a page has its evidence instead
+    key: str  # the digest of all that must be the same; on a page, of a prompt that a hook rewrote
     created: float
     steps: list[Json]
     # These are stored columns, which only the conversations of format 1 filled.

@@ -13,14 +13,16 @@ from ..core.host import Approval, Decision, Host
 from ..core.prompt import Expected, Prompt, gather
 from ..core.restoring import restored_turn
 from ..core.run import TurnRun
-from ..core.stateless import Batch, stateless_spec, value_of, would_replay
+from ..core.stateless import Batch, ask, value_of, would_replay
 from ..core.thread_bridge import ThreadBridge
 from ..core.tools import Equipment, Tool
 from ..core.turn import Turn
 from ..core.view import View
-from ..display import Progress, view_for
+from ..display import Progress, show_mark, view_for
 from ..display.render.characters import printable
 from ..errors import AgentError, LimitError, ModelError, StoppedError, UsageError
+from ..jupyter.frontend import front_end
+from ..models.wire import Json
 from ..models.tape import digest
 from ..settings import Settings
 from ..tools.functions import FunctionTool
@@ -61,6 +63,10 @@ class ApprovalsOnlyView(View):
             self._shown.open(self._stop)
         self._shown.approve(approval, respond)
 
+    def keep(self, mark: Json) -> None:
+        if self._shell:
+            show_mark(mark)
+
     def close(self, turn: Turn) -> None:
         if self._shown:
             self._shown.close(replace(turn, items=()))
@@ -86,8 +92,7 @@ class Asker:
         self._ensure_model([prompt])
 
         async def work(host: Host) -> Turn:
-            agent = self.running.agent
-            return await TurnRun(agent, stateless_spec(agent, self.equipment, prompt), host).play()
+            return (await ask(self.running.agent, self.equipment, prompt, host))[0]
 
         return attending(self.running, work, ApprovalsOnlyView(self.shell), text)
 
@@ -146,8 +151,7 @@ class Asker:
         agent, wait = self.running.agent, self.running.background.wait
 
         def replays() -> bool:
-            specs = (stateless_spec(agent, self.equipment, prompt) for prompt in prompts)
-            return all(wait(would_replay(agent, spec)) for spec in specs)
+            return all(wait(would_replay(agent, self.equipment, prompt)) for prompt in prompts)
 
         ensure_model(self.running, self.shell, self.equipment.settings, replays)
 
@@ -162,10 +166,12 @@ class Asker:
 
 
 def equipment_for(
-    running: RunningAgent, tools: Sequence[object], instructions: str, overrides: dict[str, object]
+    running: RunningAgent, shell: Any, tools: Sequence[object], instructions: str, overrides: dict[str, object]
 ) -> Equipment:
     settings = Settings(running.agent.settings)
     settings.update({name: value for name, value in overrides.items() if value is not None})
+    if settings.origin("replay") == "default" and (shell is None or front_end(shell).headless):
+        settings.update({"replay": "off"})  # a job that runs every night wants tonight's answer
     running.agent.learn_secrets()
     if isinstance(tools, str) or callable(tools):
         raise UsageError("tools= takes a list of functions or tool names. Put brackets around it.")

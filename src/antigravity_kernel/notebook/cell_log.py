@@ -1,8 +1,9 @@
 """The cells that have run in this kernel. It is on every cell's path, so it only takes notes."""
 
 import re
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..jupyter.capture import Capture
@@ -23,6 +24,10 @@ class Cell:
     capture: Capture | None = None
     error: str = ""
     is_prompt: bool = False
+    stable_id: bool = True  # whether the cell keeps its id when the kernel restarts
+    started: float = field(default_factory=time.time)
+    ended: float = 0.0
+    first_run: float = field(default_factory=time.time)  # when the cell first ran in this kernel
 
     @property
     def key(self) -> str:
@@ -64,6 +69,10 @@ class CellLog:
     def current(self) -> Cell | None:
         return self._running[0] if self._running else None
 
+    def execution(self, id: str, source: str) -> Cell | None:
+        """A cell's last run. One from before we were loaded is known by its source alone."""
+        return self.cells.get(id) or self.cells.get(source)
+
     def _before(self, info: Any) -> None:
         if self._running and not info.store_history:
             self._running.append(Cell("", info.raw_cell))
@@ -74,9 +83,11 @@ class CellLog:
             self.deleted.add(id)
             self.cells.pop(id, None)
         self.deleted.discard(front.cell_id or "")
-        self._running.append(
-            Cell(front.cell_id or "", info.raw_cell, Capture(self._shell).__enter__())
-        )
+        cell = Cell(front.cell_id or "", info.raw_cell, stable_id=front.stable_ids)
+        if earlier := self.cells.get(cell.key):
+            cell.first_run = earlier.first_run
+        cell.capture = Capture(self._shell).__enter__()
+        self._running.append(cell)
         for listener in self.on_start:
             listener()
 
@@ -88,6 +99,7 @@ class CellLog:
             return
         cell = self._running[0]
         self._close()
+        cell.ended = time.time()
         error = result and (result.error_before_exec or result.error_in_exec)
         if cell.is_prompt or isinstance(error, KeyboardInterrupt):
             self._shield_reply(cell)

@@ -24,8 +24,9 @@ def attending(
     work: Callable[[Host], Coroutine[Any, Any, T]],
     view: View,
     prompt: str = "",
+    before_closing: Callable[[], None] = lambda: None,
 ) -> Iterator[ThreadBridge[T]]:
-    """An errand that `agent.cancel` can reach, and whose view is closed however it ends."""
+    """A bridge that `agent.cancel` can reach, and whose view is closed however it ends."""
     bridge: ThreadBridge[Any] = ThreadBridge(running.background.loop, work, view)
     running.bridges.add(bridge)
     turn = Turn(prompt, status="failed")
@@ -40,6 +41,7 @@ def attending(
                 if isinstance(result, Turn)
                 else Turn(prompt, status="done" if result else "stopped")
             )
+            before_closing()
         finally:
             view.close(turn)
     if bridge.interrupted:

@@ -1,8 +1,10 @@
 """Files that only their owner can read, and that a crash never leaves half written."""
 
+import json
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -26,3 +28,12 @@ def write_atomically(path: Path, text: str) -> None:
 def set_aside(path: Path) -> Path:
     """Move a damaged file out of the way. It is never deleted."""
     return path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+
+
+def append_lines(path: Path, values: Iterable[object]) -> None:
+    """Add a line of JSON for each. Two processes can append to one file without harm."""
+    lines = "".join(json.dumps(value, default=repr) + "\n" for value in values)
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    with open(os.open(path, flags, 0o600), "ab") as file:
+        # The first newline ends any line that a killed process left unfinished.
+        file.write(b"\n" + lines.encode())

@@ -8,7 +8,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +17,11 @@ from ...errors import StoreError
 from ...models.tape import digest
 from ...models.wire import Json
 from ...remedies import UseCommand
-from ...system.private_files import make_folder, set_aside, write_atomically
+from ...system.private_files import append_lines, make_folder, set_aside, write_atomically
 from ..turn import Turn
 from .stored_turn import decode_turn, encode_turn
 
-FORMAT = 1
-START = "start"  # the digest of no earlier prompts
+FORMAT = 2  # which added the line `order`, and left a notebook's own matters to its page
 _MEDIA_WEIGHT = 4000  # an image costs about as many tokens as this many characters
 
 
@@ -32,6 +31,7 @@ class Summary:
 
     text: str
     keeps: int
+    covers: str = ""  # the digest of the turns above, since a page can lose some
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ class Entry:
     parent: str
     turn: Turn
     contents: list[Json]  # what the model saw and said, redacted
+    # Format 1 kept these three here. A page now has them.
     cell: str = ""
-    chain: str = START  # the digest of the answered prompts up to here
+    chain: str = ""
     recording: str = ""
     summary: Summary | None = None
     created: float = 0.0
@@ -59,9 +60,7 @@ class Label:
     workspace: str = ""
     notebook: str = ""
     title: str = ""
-    prompts: dict[str, str] = field(default_factory=dict)  # each prompt cell's digest, by cell id
-    cells: list[str] = field(default_factory=list)  # ids seen in the notebook
-    stamp: str = ""  # the saved file's time and size, as last seen
+    prompts: dict[str, str] = field(default_factory=dict)  # format 1: each cell's digest, by id
     settings: Json = field(default_factory=dict)  # an editor's choices for this session
 
 
@@ -72,8 +71,9 @@ class Journal:
         self.folder, self.label = folder, label
         self.entries: dict[str, Entry] = {}
         self.head = ""
-        self.aside: list[str] = []  # the heads that rewinds left, oldest first
-        self.undone: dict[str, str] = {}  # for each undo cell, which prompt it took back
+        # Only format 1 has these: the heads that rewinds left, and what each undo cell took back.
+        self.aside: list[str] = []
+        self.undone: dict[str, str] = {}
         self.problem = ""
         self._unsaved: list[Json] = []
         self._saved_label = ""
@@ -90,43 +90,31 @@ class Journal:
             current = found[-1].parent
         return found[::-1]
 
-    def append(
-        self,
-        turn: Turn,
-        contents: list[Json],
-        cell: str,
-        chain: str,
-        recording: str,
-        summary: Summary | None,
-    ) -> Entry:
+    def append(self, turn: Turn, contents: list[Json], summary: Summary | None) -> Entry:
         # Named by content, so that replaying a notebook adds nothing to the file.
-        id = digest(self.head, cell, contents, summary and vars(summary))
-        entry = Entry(id, self.head, turn, contents, cell, chain, recording, summary, time.time())
-        if id not in self.entries:
-            self._unsaved.append({"turn": _encode(entry)})
-        self.entries[id] = entry
-        self.label.title = self.label.title or " ".join(turn.prompt[:200].split())[:80]
+        id = digest(self.head, contents, summary and vars(summary))
+        self._add(Entry(id, self.head, turn, contents, summary=summary, created=time.time()))
         self.move(id)
-        return entry
+        return self.entries[id]
 
-    def move(self, head: str, aside: list[str] | None = None) -> None:
+    def follow(self, turns: Sequence[Entry]) -> None:
+        """Make these the turns that are kept. They are saved with the next one."""
+        ids = [entry.id for entry in turns]
+        for parent, entry in zip(["", *ids], turns, strict=False):
+            if entry.id not in self.entries:
+                self._add(replace(entry, parent=parent))
+        if self._reorder(ids):
+            self._unsaved.append({"order": ids})
+        self.head = ids[-1] if ids else ""
+
+    def move(self, head: str) -> None:
         self.head = head
-        line: Json = {"head": head}
-        if aside is not None:
-            self.aside = line["aside"] = aside[-20:]
-        self._unsaved.append(line)
+        self._unsaved.append({"head": head})
         self.save()
-
-    def note_undo(self, cell: str, prompt: str) -> None:
-        self.undone[cell] = prompt
-        self._unsaved.append({"undone": {cell: prompt}})
 
     def fork(self, folder: Path | None, label: Label) -> "Journal":
         copy = Journal(folder, label)
-        copy.entries = {entry.id: entry for entry in self.path()}
-        copy._unsaved = [{"turn": _encode(entry)} for entry in copy.entries.values()]
-        for cell, prompt in self.undone.items():
-            copy.note_undo(cell, prompt)
+        copy.follow(self.path())
         copy.move(self.head)
         return copy
 
@@ -141,10 +129,7 @@ class Journal:
                 make_folder(self.folder)
                 write_atomically(self.folder / f"{self.id}.json", label)
                 self._saved_label = label
-            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
-            with open(os.open(self.folder / f"{self.id}.jsonl", flags, 0o600), "ab") as file:
-                # The first newline ends any line that a killed process left unfinished.
-                file.write(b"\n" + _lines(self._unsaved).encode())
+            append_lines(self.folder / f"{self.id}.jsonl", self._unsaved)
             self._unsaved.clear()
         except OSError as error:
             self._saved_label = ""
@@ -173,6 +158,20 @@ class Journal:
             ) from None
         return journal
 
+    def _add(self, entry: Entry) -> None:
+        if entry.id not in self.entries:
+            self._unsaved.append({"turn": _encode(entry)})
+        self.entries[entry.id] = entry
+        self.label.title = self.label.title or " ".join(entry.turn.prompt[:200].split())[:80]
+
+    def _reorder(self, ids: list[str]) -> bool:
+        """Make each the parent of the next. Says whether any had another."""
+        pairs = zip(["", *ids], ids, strict=False)
+        moved = [(parent, id) for parent, id in pairs if self.entries[id].parent != parent]
+        for parent, id in moved:
+            self.entries[id] = replace(self.entries[id], parent=parent)
+        return bool(moved)
+
     def _apply(self, line: bytes) -> bool:
         try:
             match json.loads(line):
@@ -184,6 +183,8 @@ class Journal:
                 case {"head": str(head)} as moved if not head or head in self.entries:
                     self.head = head
                     self.aside = [id for id in moved.get("aside", self.aside) if id in self.entries]
+                case {"order": [*ids]} if len(set(ids) & self.entries.keys()) == len(ids):
+                    self._reorder(ids)
                 case {"undone": dict(undone)}:
                     self.undone |= undone
                 case _:
@@ -202,10 +203,6 @@ def weigh(contents: Iterable[Json]) -> int:
         if "inlineData" in part:
             total += _MEDIA_WEIGHT
     return total
-
-
-def _lines(values: list[Json]) -> str:
-    return "".join(json.dumps(value, default=repr) + "\n" for value in values)
 
 
 def _encode(entry: Entry) -> Json:

@@ -36,6 +36,11 @@ class Store:
                     found.append(self._listing(file))
         return sorted(found, key=lambda listing: -listing.updated)
 
+    def get(self, id: str) -> Listing | None:
+        with suppress(OSError):
+            return self._listing(self.folder / f"{id}.jsonl")
+        return None
+
     def find(self, prefix: str) -> Listing:
         matches = [each for each in self.listings() if prefix and each.label.id.startswith(prefix)]
         if len(matches) != 1:

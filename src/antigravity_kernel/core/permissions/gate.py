@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ...errors import ApprovalError, ModelError, ReplayError, UsageError
-from ...models.tape import Recording, Tape
+from ...models.tape import Recording, Tape, localised, portable
 from ...models.wire import Json
 from ...remedies import AllowTool
 from ...values.secrets.redaction import Secrets
@@ -15,7 +15,7 @@ from ..hooks import HookRefusal, HookRunner
 from ..host import Approval, Host
 from ..tools import Action, Tool, as_json
 from .policy import Policy, Rule
-from .replay_grants import ReplayGrants, approval_record
+from .replay_grants import ReplayGrants
 
 _JUDGE = """\
 You decide whether an agent's tool call may run without asking its user. Reply SAFE only if the \
@@ -38,6 +38,9 @@ class PendingCall(Protocol):
 
     def plan(self, arguments: Json) -> Action: ...
 
+    def plan_another(self, name: str, arguments: Json) -> tuple[Tool, Action] | None:
+        """What another call of the same turn would do, if that can be told now."""
+
 
 @dataclass(frozen=True)
 class Admission:
@@ -45,17 +48,12 @@ class Admission:
     edited: bool = False  # by the user, before they allowed it
 
 
-@dataclass
+@dataclass(frozen=True)
 class UserRequest:
-    """What the user asked for, and what they have approved for it. Subagents share it."""
+    """What the user asked for. Subagents share it."""
 
     text: str
-    tape: Tape
-    approvals: list[Json] = field(default_factory=list)
-
-    @property
-    def recording(self) -> Recording | None:
-        return self.tape.source
+    replays: tuple[Recording, ...]  # the recording that serves it, and those likely to follow
 
 
 @dataclass(frozen=True)
@@ -74,8 +72,8 @@ class Gate:
     async def admit(self, call: PendingCall, tool: Tool) -> Admission:
         """The action that may run, as hooks have rewritten it and the user has seen it."""
         arguments, edited = await self._rewrite(call, tool), False
-        if self.tape.playing and tool.asks and (recorded_edit := self.tape.edit(call.number)):
-            arguments, edited = self._checked(call, tool, recorded_edit), True
+        if self.tape.playing and tool.asks and (recorded_edit := self.tape.note("edits", call.number)):
+            arguments, edited = self._checked(call, tool, localised(recorded_edit, self.tape.workspace)), True
         seen: Action | None = None
         while True:
             action = call.plan(arguments)
@@ -88,14 +86,13 @@ class Gate:
             if action == seen or not await self._must_ask(tool, action, rule):
                 break
             seen = action
-            if await self._granted_for_replay(tool, action):
+            if await self._granted_for_replay(call, tool, action):
                 continue
             if (edit := await self._ask(call, tool, action)) is not None:
                 arguments, edited = arguments | {action.editable: edit}, True
-                self.tape.record_edit(call.number, self.secrets.redact_json(arguments))
+                kept = portable(self.secrets.redact_json(arguments), self.tape.workspace)
+                self.tape.add_note("edits", call.number, kept)
                 seen = call.plan(arguments)
-        if action == seen or action.always in self.policy.standing:
-            self.request.approvals.append(self._record(tool, action))
         return Admission(action, edited)
 
     async def rule_for(self, tool: Tool, action: Action) -> Rule | None:
@@ -152,14 +149,20 @@ class Gate:
         except (ModelError, ReplayError):
             return False
 
-    async def _granted_for_replay(self, tool: Tool, action: Action) -> bool:
-        source = self.request.recording
-        if action.always_asks or source is None or not self.tape.playing:
-            return False
-        return await self.grants.cover(source, self._record(tool, action), self.host)
+    async def _granted_for_replay(self, call: PendingCall, tool: Tool, action: Action) -> bool:
+        def preview(name: str, arguments: Json) -> Action | None:
+            planned = call.plan_another(name, localised(arguments, self.tape.workspace))
+            if planned is None:
+                return None
+            other, its_action = planned
+            # A write that finds its work done does not ask now, but may after the one above it.
+            at_worst = replace(its_action, asks=its_action.asks or other.asks)
+            listed = not its_action.always_asks and self.policy.may_ask(other, at_worst)
+            return its_action if listed else None
 
-    def _record(self, tool: Tool, action: Action) -> Json:
-        return approval_record(tool.name, action, self.tape, self.secrets)
+        if action.always_asks or not (self.request.replays and self.tape.playing):
+            return False
+        return await self.grants.cover(tool.name, action, self.request.replays, preview, self.host)
 
     async def _ask(self, call: PendingCall, tool: Tool, action: Action) -> str | None:
         """Returns the detail, if the user changed it."""
@@ -172,6 +175,7 @@ class Gate:
             raise _unanswered(tool, action)
         if decision.choice not in ("allow", "always"):
             reason = f" Their reason: {decision.reason}" if decision.reason else ""
+            self.tape.add_note("denied", call.number, True)
             raise Denied(f"The user denied this call.{reason}")
         if decision.choice == "always" and action.always:
             self.policy.standing.add(action.always)

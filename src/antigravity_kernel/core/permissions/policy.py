@@ -1,13 +1,13 @@
 """The rules that say which calls run, which ask and which are refused. The newest match wins."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
 from urllib.parse import urlsplit
 
-from ...settings import Settings, clock
+from ...settings import THIS_SESSION, Settings, clock
 from ..events import ToolCall
 from ..host import Host
 from ..tools import Action, Tool, Verdict
@@ -25,7 +25,7 @@ class Rule:
     tool: str  # a name, a glob, or mcp:SERVER
     pattern: str = ""
     when: Predicate | None = None
-    origin: str = "this session"
+    origin: str = THIS_SESSION
     preset: str = ""
     age: int = field(default_factory=lambda: next(clock))
 
@@ -86,11 +86,7 @@ class Policy:
 
     async def match(self, tool: Tool, action: Action, host: Host) -> Rule | None:
         """The rule that decides. One whose predicate raises denies."""
-        for rule in self.rules():
-            if not (rule.names(tool) and rule.covers(tool, action.subject)):
-                continue
-            if rule.decision == "judge" and not action.asks:
-                continue
+        for rule in self._candidates(tool, action):
             if rule.when is None:
                 return rule
             try:
@@ -100,3 +96,16 @@ class Policy:
             except Exception as error:
                 return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")
         return None
+
+    def may_ask(self, tool: Tool, action: Action) -> bool:
+        """Whether a call would need approval, as far as can be told without running a predicate."""
+        rule = next((rule for rule in self._candidates(tool, action) if rule.when is None), None)
+        if action.refusal or action.always in self.standing:
+            return False
+        return rule.decision == "confirm" if rule else action.asks
+
+    def _candidates(self, tool: Tool, action: Action) -> Iterator[Rule]:
+        for rule in self.rules():
+            applies = rule.names(tool) and rule.covers(tool, action.subject)
+            if applies and (action.asks or rule.decision != "judge"):
+                yield rule

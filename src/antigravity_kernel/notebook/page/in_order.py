@@ -22,7 +22,7 @@ class PageInOrder:
         self._given: dict[Cell, list[Mark]] = {}
         self._notebooks: list[list[SavedCell]] | None = None
 
-    def view(self, cell: Cell | None) -> PageView | None:
+    def view(self, cell: Cell | None) -> PageView:
         executions = sorted({*self._log.cells.values(), *self._given} - {cell}, key=lambda e: e.started)
         above = [
             PageCell("", "code", each.source, tuple(self._given.get(each, ())), each)

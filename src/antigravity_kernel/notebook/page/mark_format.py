@@ -66,6 +66,7 @@ class MarkFormat:
             "status": turn.status,
             "replayed": bool(turn.replayed),
             "fresh": mark.fresh,
+            "rewritten": recording.key if recording else "",
             "replies": steps,
             "messages": list(self._messages(mark.entry.contents[1:], steps)),
             "evidence": mark.evidence.write() if mark.evidence else None,
@@ -132,7 +133,7 @@ class MarkFormat:
         mark = TurnMark(entry, _id(stored["conversation"]), fresh=bool(stored["fresh"]))
         if stored["evidence"] is None or not steps:
             return mark
-        recording = Recording(stored["id"], "", created, steps)
+        recording = Recording(stored["id"], str(stored["rewritten"]), created, steps)
         return replace(mark, recording=recording, evidence=Evidence.read(stored["evidence"]))
 
 

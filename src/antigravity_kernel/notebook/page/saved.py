@@ -27,6 +27,7 @@ class PageOfFile:
         self._file, self._log, self._marks = file, log, marks
         self._store, self._redact = store, redact
         self._unsaved: UnsavedAnswers | None = None
+        self._first_stamp = ""
         self._from_last_kernel: dict[str, SavedCell] = {}
         self._seen_in_file: set[str] = set()
         # Run All clears every cell first, and an autosave may write that to the file.

@@ -27,6 +27,7 @@ class CodeOutput:
     text: str
     started: float
     ended: float
+    fact: str  # the digest by which format 1 knew it
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:

@@ -43,6 +43,7 @@ class Source:
 @dataclass(frozen=True)
 class Present:
     request: Mapping[str, str]
+    named_model: str  # if the notebook itself names one
     attachments: Mapping[str, str]
     history: Sequence[Entry]
     variables: Mapping[str, Variable]

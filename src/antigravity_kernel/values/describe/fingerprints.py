@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import marshal
+import os
 import sys
 import types
 import zlib
@@ -21,6 +22,7 @@ WHOLE_ITEMS = 10_000  # Of Python objects in one container or table.
 SAMPLE = 256
 MAX_COLUMNS = 256
 MAX_VISITS = 2_000
+_PIECE = 100_000
 
 _FLAT = frozenset({int, float, bool, str, bytes, complex, type(None)})
 _NUMBERS = _FLAT - {str, bytes}
@@ -40,12 +42,21 @@ def fingerprint(value: Any) -> str:
     return reader.digest.hexdigest()
 
 
+def whole_fingerprint(value: Any) -> str:
+    """Reads all of a value. One that cannot be read to its end gets a digest that never recurs."""
+    reader = _WholeReader()
+    reader.read(value, 0)
+    return os.urandom(8).hex() if reader.cut_short else str(reader.digest.hexdigest())
+
+
 class _Reader:
+    most_bytes, most_items, most_columns = WHOLE_BYTES, WHOLE_ITEMS, MAX_COLUMNS
+    most_visits, sample = MAX_VISITS, SAMPLE
+
     def __init__(self) -> None:
-        self.digest = hashlib.blake2s(digest_size=8)
-        self.visits = MAX_VISITS
-        self.bytes = WHOLE_BYTES
-        self.items = WHOLE_ITEMS
+        self.digest: Any = hashlib.blake2s(digest_size=8)
+        self.visits, self.bytes, self.items = self.most_visits, self.most_bytes, self.most_items
+        self.cut_short = False
 
     def note(self, plain: Any) -> None:
         self.raw(marshal.dumps(plain, _MARSHAL))
@@ -62,7 +73,7 @@ class _Reader:
             if cls in _NUMBERS or (cls is str and len(value) < 512):
                 self.note(value)
             elif depth > 2 * MAX_DEPTH or self.visits < 0:
-                return
+                self.cut_short = True
             elif cls is list or cls is tuple:
                 self.digest.update(b"list" if cls is list else b"tuple")
                 self.sequence(value, depth)
@@ -74,22 +85,22 @@ class _Reader:
                 self.note(kinds.type_name(value))
                 self.other(value, depth + 1)
         except Exception:  # What was read so far still tells values apart.
-            return
+            self.cut_short = True
 
     def sequence(self, items: Any, depth: int) -> None:
         total = len(items)
-        if total > SAMPLE and total > self.items:
+        if total > self.sample and total > self.items:
             self.note(total)
-            items = [items[position] for position in spread(total, SAMPLE)]
+            items = [items[position] for position in spread(total, self.sample)]
         self.items -= len(items)
         classes = set(map(type, items))
         size: Any = len if classes == {str} else length_hint
-        if classes <= _NUMBERS or (classes <= _FLAT and sum(map(size, items)) <= WHOLE_BYTES):
+        if classes <= _NUMBERS or (classes <= _FLAT and sum(map(size, items)) <= self.most_bytes):
             self.note(items)
             return
         self.note(total)
         if len(items) > (count := max(self.visits // 4, 16)):
-            items = [items[position] for position in spread(len(items), min(count, SAMPLE))]
+            items = [items[position] for position in spread(len(items), min(count, self.sample))]
         # Each item gets its own share, so that a large first one hides no change in the others.
         left = self.visits
         share = left // len(items)
@@ -102,10 +113,10 @@ class _Reader:
     def mapping(self, value: Any, depth: int) -> None:
         self.note(total := dict.__len__(value))
         for view in (dict.keys(value), dict.values(value)):
-            if total <= WHOLE_ITEMS:
+            if total <= self.most_items:
                 self.sequence(list(view), depth)
             else:  # A dictionary has no positions to jump to, but it has two ends.
-                self.sequence([*islice(view, SAMPLE), *islice(reversed(view), SAMPLE)], depth)
+                self.sequence([*islice(view, self.sample), *islice(reversed(view), self.sample)], depth)
 
     def function(self, function: types.FunctionType, depth: int) -> None:
         self.code(function.__code__)
@@ -129,14 +140,14 @@ class _Reader:
                 if total <= max(self.bytes, 4096):
                     self.note(cut(value, slice(None)))
                 else:
-                    starts = spread(total - 63, SAMPLE)
+                    starts = spread(total - 63, self.sample)
                     self.note((total, [cut(value, slice(start, start + 64)) for start in starts]))
             case Kind.SEQUENCE:
                 self.note(length(value))
-                self.sequence(members(value, 10 * WHOLE_ITEMS), depth)
+                self.sequence(members(value, 10 * self.most_items), depth)
             case Kind.SET:
                 self.note(total := length(value))
-                self.sequence(members(value, total) if total <= WHOLE_ITEMS else [], depth)
+                self.sequence(members(value, total) if total <= self.most_items else [], depth)
             case Kind.MAPPING:
                 self.mapping(value, depth)
             case Kind.FUNCTION if isinstance(value, functools.partial):
@@ -158,7 +169,7 @@ class _Reader:
                 if arrays.has_elements(value):
                     whole = value.numel() <= self.items
                     self.sequence(
-                        arrays.elements(value, value.numel() if whole else SAMPLE).tolist(),
+                        arrays.elements(value, value.numel() if whole else self.sample).tolist(),
                         depth,
                     )
             case Kind.SPARSE:
@@ -202,7 +213,7 @@ class _Reader:
         # Records and long doubles have padding, whose bytes are arbitrary.
         is_raw = dtype.kind in "biufcmMSU" and dtype.char not in "gG"
         whole = array.nbytes <= room if is_raw else array.size <= items
-        flat = arrays.elements(array, max(array.size if whole else 0, SAMPLE))
+        flat = arrays.elements(array, max(array.size if whole else 0, self.sample))
         if is_raw:
             self.raw(flat.tobytes())
         else:
@@ -212,7 +223,7 @@ class _Reader:
         self.note(value.shape)
         if value.ndim == 2:
             # A Series for each column would cost ten times as much as reading it.
-            columns = [value._get_column_array(i) for i in spread(value.shape[1], MAX_COLUMNS)]
+            columns = [value._get_column_array(i) for i in spread(value.shape[1], self.most_columns)]
             columns += [value.index, value.columns]
         else:
             self.read(getattr(value, "name", None), depth)
@@ -253,13 +264,13 @@ class _Reader:
             self.array(held["_mask"], room, items, depth)
             self.array(held["_data"], room, items, depth)
         else:
-            self.sequence(list(column.take(list(spread(len(column), SAMPLE)))), depth)
+            self.sequence(list(column.take(list(spread(len(column), self.sample)))), depth)
 
     def arrow(self, value: Any, depth: int) -> None:
         table = table_of(value)
         self.note((table.rows, table.width))
         room, items = max(self.bytes, 0) // max(table.width, 1), self.items
-        for position in spread(table.width, MAX_COLUMNS):
+        for position in spread(table.width, self.most_columns):
             column = table.column(position)
             self.note((table.name(position), table.dtype(column)))
             self.items = items
@@ -268,7 +279,7 @@ class _Reader:
     def arrow_column(self, column: Any, room: int, items: int, depth: int) -> None:
         kind = str(column.type)
         whole = len(column) <= items or (kind in _BUFFERED and column.nbytes <= room)
-        column = arrow_sample(column, max(len(column) if whole else 0, SAMPLE))
+        column = arrow_sample(column, max(len(column) if whole else 0, self.sample))
         for chunk in getattr(column, "chunks", [column]):
             # The bytes under a missing value are arbitrary.
             if kind not in _BUFFERED or chunk.null_count or not len(chunk):
@@ -281,25 +292,72 @@ class _Reader:
             self.raw(values := memoryview(first)[chunk.offset * width : end])
             if text:
                 offsets = values.cast("i" if width == 4 else "q")
-                self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][:WHOLE_BYTES])
+                self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][:self.most_bytes])
 
     def polars(self, value: Any, depth: int) -> None:
         polars = sys.modules["polars"]
         frame = value.to_frame() if len(value.shape) == 1 else value
         self.note((frame.shape, str(frame.schema)))
         if frame.height > self.items and frame.estimated_size() > self.bytes:
-            frame = frame[list(spread(frame.height, SAMPLE))]
+            frame = frame[list(spread(frame.height, self.sample))]
         self.bytes -= frame.estimated_size()
         self.items -= frame.height
         for name, dtype in frame.schema.items():
             if dtype.is_nested() or dtype == polars.Object:  # Not every version can hash these.
                 self.sequence(
-                    frame[name].gather(list(spread(frame.height, SAMPLE))).to_list(), depth
+                    frame[name].gather(list(spread(frame.height, self.sample))).to_list(), depth
                 )
                 frame = frame.drop(name)
             elif dtype == polars.Categorical:  # Codes depend on what else the process has loaded.
                 frame = frame.cast({name: polars.String})
         self.note(frame.with_row_index("\0row").hash_rows(seed=0).sum())
+
+
+class _WholeReader(_Reader):
+    most_bytes = most_items = most_columns = sample = 2**56
+    most_visits = 20_000_000  # which ends a walk through objects that hold each other
+
+    def __init__(self) -> None:
+        import xxhash
+
+        super().__init__()
+        self.digest = xxhash.xxh3_64()
+
+    def raw(self, data: Any) -> None:
+        self.digest.update(data)
+
+    def sequence(self, items: Any, depth: int) -> None:
+        self.note(len(items))
+        if set(map(type, items)) <= _FLAT:
+            for start in range(0, len(items), _PIECE):
+                self.note(list(items[start : start + _PIECE]))
+            return
+        for item in items:
+            self.read(item, depth + 1)
+            if self.cut_short:
+                return
+
+    def other(self, value: Any, depth: int) -> None:
+        if kinds.kind_of(value) is Kind.SET:  # whose order changes with the process
+            self.note(sorted(map(whole_fingerprint, kinds.builtin_class(value).__iter__(value))))
+        else:
+            super().other(value, depth)
+
+    def array(self, array: Any, room: int, items: int, depth: int) -> None:
+        if array.dtype.kind in "biufcmMSU" and array.flags.c_contiguous and array.ndim:
+            self.note((array.shape, array.dtype.str))
+            self.raw(sys.modules["numpy"].asarray(array).reshape(-1).view("u1"))  # with no copy
+            if (mask := kinds.attributes(array).get("_mask")) is not None:
+                self.read(mask, depth)
+        else:
+            super().array(array, room, items, depth)
+
+    def arrow_column(self, column: Any, room: int, items: int, depth: int) -> None:
+        kind = str(column.type)
+        if kind in _BUFFERED and column.null_count:  # which would be read value by value
+            self.raw(column.is_null().to_numpy(zero_copy_only=False).tobytes())
+            column = column.fill_null("" if "string" in kind else 0)
+        super().arrow_column(column, room, items, depth)
 
 
 def _lazy_schema(value: Any) -> str:
