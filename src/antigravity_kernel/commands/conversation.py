@@ -17,23 +17,16 @@ _EXPORT_HEADING = "# Conversation with Antigravity\n\n"
 
 @command("reset")
 def reset() -> None:
-    """Start an empty conversation. The old one stays in `%agent sessions`."""
-    notebook_session.chat.timeline.reset()
-    show_note("The conversation is empty. %agent sessions has the old one.")
-
-
-@command("restore")
-def restore() -> None:
-    """Bring back what the last rewind or undo set aside."""
-    timeline = notebook_session.chat.timeline
-    timeline.restore()
-    show_note(f"Restored. The conversation has {len(timeline.journal.path())} turns.")
+    """Start an empty conversation from this cell on. The old one stays in `%agent sessions`."""
+    mark = notebook_session.chat.timeline.reset()
+    show_note("The conversation is empty. %agent sessions has the old one.", mark)
 
 
 @command("undo")
 def undo() -> None:
-    """Take back the last turn, the files that it wrote and its changes to variables."""
-    show_note("\n".join(notebook_session.chat.timeline.undo()))
+    """Take back the turn above, the files that it wrote and its changes to variables."""
+    lines, mark = notebook_session.chat.timeline.undo()
+    show_note("\n".join(lines), mark)
 
 
 @command("history", "[COUNT]")
@@ -41,7 +34,7 @@ def history(count: str = "0") -> None:
     """Show the conversation, or its last turns."""
     if not count.isdecimal():
         raise COMMANDS["history"].misuse()
-    turns = [entry.turn for entry in notebook_session.chat.timeline.journal.path()]
+    turns = [entry.turn for entry in notebook_session.chat.timeline.history()]
     if turns:
         show_turns(turns[-int(count) :])
     else:
@@ -50,23 +43,26 @@ def history(count: str = "0") -> None:
 
 def _session_words(words: list[str]) -> list[str]:
     listings = notebook_session.running.runtime.store.listings
-    return [each.label.id for each in listings()] if words else ["list", "open", "delete"]
+    return [each.label.id for each in listings()] if words else ["list", "show", "open", "delete"]
 
 
-@command("sessions", "[list | open ID | delete ID]", _session_words)
+@command("sessions", "[list | show ID | open ID | delete ID]", _session_words)
 def sessions(*words: str) -> None:
-    """List the saved conversations, go on from one, or delete one."""
+    """List the saved conversations, show every turn of one, go on from one, or delete one."""
     timeline = notebook_session.chat.timeline
     match words:
         case ["open", id]:
-            timeline.open(id)
-            show_note(f"Opened a conversation of {len(timeline.journal.path())} turns.")
+            mark = timeline.open(id)
+            show_note(f"Opened a conversation of {len(timeline.journal.path())} turns.", mark)
+        case ["show", id]:
+            store = notebook_session.running.runtime.store
+            show_turns([entry.turn for entry in store.open(store.find(id)).entries.values()])
         case ["delete", id]:
             show_note(f"Deleted conversation {timeline.delete(id)}.")
         case [] | ["list"]:
             rows = [
                 (
-                    each.label.id + " (this one)" * (each.label.id == timeline.journal.id),
+                    f"{each.label.id} (this one)" if each.label.id == timeline.journal.id else each.label.id,
                     f"{datetime.fromtimestamp(each.updated):%Y-%m-%d %H:%M}",
                     Path(each.label.notebook).name,
                     f"{each.size / 1000:,.0f} kB",
@@ -86,7 +82,7 @@ def export(name: str = "conversation.md") -> None:
     """Write the conversation to a Markdown file."""
     path, turns = (
         path_of(name),
-        [entry.turn for entry in notebook_session.chat.timeline.journal.path()],
+        [entry.turn for entry in notebook_session.chat.timeline.history()],
     )
     try:
         if path.exists():
@@ -101,7 +97,7 @@ def export(name: str = "conversation.md") -> None:
 
 @command("replay", "[on | off | only | from FILE]", first(*SETTINGS["replay"].choices, "from"))
 def replay(*words: str) -> None:
-    """Choose whether recorded replies are served, or serve those in a saved file too."""
+    """Choose whether saved answers are served, or serve those of `%agent save` too."""
     agent = notebook_session.running.agent
     match words:
         case ["from", name]:
@@ -115,24 +111,13 @@ def replay(*words: str) -> None:
 
 @command("save", "[FILE]")
 def save(name: str = "recordings.json") -> None:
-    """Write this notebook's recordings to one file, for `%agent replay from FILE`."""
-    journal, recordings = (
-        notebook_session.chat.timeline.journal,
-        notebook_session.running.agent.recordings,
-    )
-    kept = journal.path()
-    # Answers that a cell has since replaced are on no page, and stay private.
-    cells = {entry.cell for entry in kept} - {""}
-    replaced = {entry.recording for entry in journal.entries.values() if entry.cell in cells}
-    ids = [entry.recording for entry in kept] + [
-        id for id in recordings.served if id not in replaced
-    ]
-    path = path_of(name)
-    count = recordings.save(path, dict.fromkeys(ids))
+    """Write this kernel's answers of agent.ask and agent.map to a file, for `%agent replay from`."""
+    path, recordings = path_of(name), notebook_session.running.agent.recordings
+    count = recordings.save(path, list(recordings.served))
     show_note(
         f"Wrote {count} recordings to {path}."
         if count
-        else "Nothing is recorded yet, so nothing was written."
+        else "Nothing was written. Prompts keep their answers in their cells, and ask and map have none yet."
     )
 
 
@@ -140,7 +125,7 @@ def save(name: str = "recordings.json") -> None:
 def code() -> None:
     """Put the code that the last turn ran into a new cell."""
     chat = notebook_session.chat
-    kept = chat.timeline.journal.path()
+    kept = chat.timeline.history()
     source = "\n\n".join(_code(kept[-1].turn.items)) if kept else ""
     if not source:
         show_note("The last turn ran no code.")
@@ -154,8 +139,9 @@ def _code(items: tuple[Item, ...]) -> list[str]:
     found = []
     for call in items:
         if isinstance(call, ToolCall):
-            ran = call.name == "run_python" and call.state == "done"
-            found += [call.detail.strip()] * ran + _code(call.steps)
+            if call.name == "run_python" and call.state == "done":
+                found.append(call.detail.strip())
+            found += _code(call.steps)
     return found
 
 

@@ -14,7 +14,6 @@ from .declaration import COMMANDS
 OPTIONS = {
     "--to": ("NAME", "Put the answer in a variable."),
     "--schema": ("TYPE", "The type of that variable, such as list[int]. By default it is text."),
-    "--continue": ("", "Go on from the last turn, although this cell has run before."),
     "--fresh": ("", "Ask outside the conversation."),
 }
 _SLASHES = {"/help": "help", "/clear": "reset", "/plan": ""}
@@ -40,8 +39,7 @@ def send(line: str, body: str) -> None:
     result = (
         expected(_type(options["--schema"], chat.shell.user_ns)) if "--schema" in options else None
     )
-    go_on, fresh = "--continue" in options, "--fresh" in options
-    turn = chat.stream(text, (), result, whole=bool(name), go_on=go_on, fresh=fresh).wait()
+    turn = chat.stream(text, (), result, whole=bool(name), fresh="--fresh" in options).wait()
     if name:
         chat.assign(name, value_of(turn, result is not None))
 

@@ -24,7 +24,7 @@ def status() -> None:
         server = str(error)
     profile = running.profile()
     offered = running.toolbox.offered(settings, profile)
-    conversation = f"{journal.id}, {len(journal.path())} turns"
+    conversation = f"{journal.id}, {len(notebook_session.chat.timeline.history())} turns"
     rules = [rule for rule in agent.policy.rules() if not rule.preset]
     rows = {
         "model": f"{settings.model}, in {profile.name}" if profile.name else settings.model,
@@ -88,7 +88,7 @@ def _part(part: Json) -> str:
 @command("usage")
 def usage() -> None:
     """Show the tokens spent, by turn, model, subagent and modality."""
-    agent, path = notebook_session.running.agent, notebook_session.chat.timeline.journal.path()
+    agent, path = notebook_session.running.agent, notebook_session.chat.timeline.history()
     rows = [
         (
             str(number),
@@ -106,7 +106,7 @@ def usage() -> None:
     total = sum(agent.usage.values(), Usage())
     rows.append(("all", "", str(agent.calls.total()), *_counts(total)))
     show_table(
-        "This kernel, with ask, map and set-aside turns",
+        "This kernel, with ask, map and turns that are no longer on the page",
         rows,
         ("model", "agent", "calls", *_COLUMNS),
     )

@@ -89,8 +89,8 @@ class CallAccess:
         scope = self._scope
         given = await scope.hooks.first_answer("question", questions)
         if given is None:
-            recorded = scope.tape.edit(self._number)
-            given = recorded["answers"] if recorded else await scope.host.ask(questions)
+            recorded = scope.tape.note("edits", self._number)
+            given = recorded.get("answers") if recorded else await scope.host.ask(questions)
         if given is None:
             return None
         if not isinstance(given, list | tuple) or len(given) != len(questions):
@@ -98,7 +98,7 @@ class CallAccess:
                 "A question hook must return a list with one answer for each question."
             )
         answers = [list(map(str, a)) if isinstance(a, list | tuple) else [str(a)] for a in given]
-        scope.tape.record_edit(self._number, self.secrets.redact_json({"answers": answers}))
+        scope.tape.add_note("edits", self._number, self.secrets.redact_json({"answers": answers}))
         return answers
 
     async def verdict(self, tool: Tool, action: Action) -> Verdict | None:

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..errors import AgentError, HookError, UsageError
 from ..harness.binary import find_binary
 from ..harness.session import HarnessSession
+from ..models.tape import Recording, digest
 from ..remedies import UseCommand
 from ..settings import Settings
 from .agent import Agent
@@ -26,7 +28,7 @@ from .run import TurnRun
 from .thread_bridge import settle
 from .tools import Context, Equipment
 from .turn import Turn
-from .turn_spec import TurnSpec
+from .turn_spec import SavedAnswer, TurnSpec
 from .undo import UndoLog, Watch
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,26 @@ class Equips(Protocol):
     ) -> Equipment: ...
 
 
+@dataclass(frozen=True)
+class Start:
+    """How a turn begins, besides its prompt. It follows the turns that the journal keeps."""
+
+    saved: SavedAnswer | None = None
+    notices: tuple[str, ...] = ()
+    fresh: bool = False  # then it follows none, and is not kept
+    settings: Settings | None = None  # in place of the agent's
+
+
+@dataclass(frozen=True)
+class KeptTurn:
+    entry: Entry
+    recording: Recording | None  # if it came to its end
+    lightweight: bool
+
+
+_GO_ON = Start()
+
+
 class Conversation:
     """It has no globals: many can run at once, each one turn at a time."""
 
@@ -47,6 +69,7 @@ class Conversation:
         self.agent = agent
         self.session = HarnessSession(agent.runtime.relay)
         self.last_undo = UndoLog()
+        self.last_kept: KeptTurn | None = None  # none if the last turn failed with nothing done
         self.watch_variables: Watch | None = None
         self._toolbox = toolbox
         self._reserved = threading.Lock()
@@ -58,7 +81,6 @@ class Conversation:
         self.journal = journal
         self.context = Context(journal.id, self.agent.workspace.root, {})
         self.started = False
-        self._live: set[str] = set()  # turns that the model answered in this process
         self._undo_logs: deque[tuple[str, UndoLog]] = deque(maxlen=UNDO_DEPTH)
 
     def prepare(self) -> None:
@@ -82,42 +104,20 @@ class Conversation:
         finally:
             self._reserved.release()
 
-    async def ask(
-        self, prompt: Prompt, host: Host, notices: Sequence[str] = (), fresh: bool = False
-    ) -> Turn:
-        """One turn, however it ends. Cancel the task to stop it. A `fresh` one is not kept."""
-        self._in_turn = True
+    async def ask(self, prompt: Prompt, host: Host, start: Start = _GO_ON) -> Turn:
+        """One turn, however it ends. Cancel the task to stop it."""
+        self._in_turn, self.last_kept = True, None
         try:
-            return await self._ask(prompt, host, [Notice(text) for text in notices], fresh)
+            return await self._ask(prompt, host, start)
         finally:
             self._in_turn = False
             if self.session.running:
                 self.prepare()
 
-    def spec(self, equipment: Equipment, prompt: Prompt, fresh: bool) -> TurnSpec:
-        """The turn that this prompt would be, if it were asked now."""
-        history = () if fresh else tuple(self.journal.path())
-        # A recorded answer may lean on earlier ones, so none serves after one that is new.
-        may_replay = self._live.isdisjoint(entry.id for entry in history)
-        return TurnSpec(equipment, prompt, self.context, history, may_replay=may_replay)
-
-    def rewind(self, entry: Entry) -> list[Entry]:
-        """Go back to just before a turn. Returns the turns that are set aside."""
-        path, journal = self.journal.path(), self.journal
-        journal.move(entry.parent, [*journal.aside, journal.head])
-        return path[len(journal.path()) :]
-
-    def restore(self) -> None:
-        """Return to where the last rewind started. What is left is set aside in its turn."""
-        journal = self.journal
-        if not journal.aside:
-            raise UsageError("Nothing is set aside, so there is nothing to restore.")
-        journal.move(journal.aside[-1], [*journal.aside[:-1], *filter(None, [journal.head])])
-
     def undo(self) -> list[str]:
         """Take back the last turn and what it did. Returns what was and was not taken back."""
         entry = self.journal.entries[self.journal.head]
-        self.rewind(entry)
+        self.journal.move(entry.parent)
         for kept in reversed(self._undo_logs):
             if kept[0] == entry.id:
                 self._undo_logs.remove(kept)
@@ -141,23 +141,31 @@ class Conversation:
     async def close(self) -> None:
         await self.session.close()
 
-    async def _ask(self, prompt: Prompt, host: Host, notices: list[Notice], fresh: bool) -> Turn:
+    async def _ask(self, typed: Prompt, host: Host, start: Start) -> Turn:
         agent, journal = self.agent, self.journal
-        equipment = await self._toolbox.equip(agent.settings, notices.append, host)
+        notices = [Notice(text) for text in start.notices]
+        equipment = await self._toolbox.equip(start.settings or agent.settings, notices.append, host)
         hooks = HookRunner(
             agent.hooks, self.context, host, lambda text: notices.append(Notice(text, warning=True))
         )
         if not self.started:
             self.started = True
             await hooks.notify("session_start")
-        prompt = await _screened(prompt, hooks)
-        spec = replace(self.spec(equipment, prompt, fresh), notices=tuple(notices))
+        prompt, saved = await _screened(typed, hooks), start.saved
+        rewritten = "" if prompt.text == typed.text else digest(agent.secrets.redact(prompt.text))
+        if saved and saved.recording.key != rewritten:
+            saved = None
+            notices.append(Notice("Asked again: a hook words the prompt differently."))
+        history = () if start.fresh else _with_true_summaries(journal.path())
+        spec = TurnSpec(equipment, prompt, self.context, history, saved, tuple(notices))
         run = TurnRun(agent, spec, host)
         run.undo.watch = self.watch_variables
         self.last_undo = run.undo
         turn = await run.play(self.session)
-        if not fresh and (turn.status != "failed" or turn.text or turn.tool_calls):
-            self._keep(spec, run, turn)
+        if turn.status != "failed" or turn.text or turn.tool_calls:
+            entry = self._keep(run, turn, history, start.fresh)
+            recording = run.recording and replace(run.recording, key=rewritten)
+            self.last_kept = KeptTurn(entry, recording, bool(equipment.profile.name))
         if journal.problem:
             turn = replace(turn, items=(*turn.items, Notice(journal.problem, warning=True)))
             host.show(turn.items[-1])
@@ -167,18 +175,30 @@ class Conversation:
                 await run.hooks.notify("post_turn", restored_turn(turn, self.agent.secrets))
         return turn
 
-    def _keep(self, spec: TurnSpec, run: TurnRun, turn: Turn) -> None:
+    def _keep(self, run: TurnRun, turn: Turn, history: Sequence[Entry], fresh: bool) -> Entry:
+        kept, contents = for_keeping(turn, self.agent.secrets), run.replies.dialogue.contents
+        if fresh:
+            return Entry(digest(contents), "", kept, contents, created=time.time())
+        summary = run.replies.memory.record()
         entry = self.journal.append(
-            for_keeping(turn, self.agent.secrets),
-            run.replies.dialogue.contents,
-            spec.prompt.cell,
-            run.leads_to if turn.status == "done" else spec.follows,
-            run.recording.id,
-            run.replies.memory.record(),
+            kept, contents, summary and replace(summary, covers=_said_in(history))
         )
-        if not turn.replayed:
-            self._live.add(entry.id)
         self._undo_logs.append((entry.id, run.undo))
+        return entry
+
+
+def _with_true_summaries(turns: list[Entry]) -> tuple[Entry, ...]:
+    """A summary of the turns above holds only while they are the same."""
+    for place in range(len(turns) - 1, -1, -1):
+        if summary := turns[place].summary:
+            if summary.covers in ("", _said_in(turns[:place])):
+                break
+            turns[place] = replace(turns[place], summary=None)
+    return tuple(turns)
+
+
+def _said_in(turns: Sequence[Entry]) -> str:
+    return digest([(entry.turn.prompt, entry.turn.text) for entry in turns])
 
 
 async def _screened(prompt: Prompt, hooks: HookRunner) -> Prompt:

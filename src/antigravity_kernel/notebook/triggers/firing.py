@@ -83,10 +83,10 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
         # A proposed cell would land under whichever cell runs next.
         tools = {name: tool for name, tool in equipment.tools.items() if name != "propose_cell"}
         equipment = replace(equipment, system=f"{equipment.system}\n\n{_ROLE}", tools=tools)
-        spec = stateless_spec(agent, equipment, prompt, recorded=False)
+        spec = stateless_spec(agent, equipment, prompt)
         return await TurnRun(agent, spec, _Unattended(host, between)).play()
 
-    _ = chat.timeline.saved  # finds the open notebook, which no tool may write
+    chat.timeline.protect_notebook()
     chat.follow_definitions()
     with attending(chat.running, work, View(), prompt.text) as bridge:
         await bridge.wait_async()

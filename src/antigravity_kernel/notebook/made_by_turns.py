@@ -1,0 +1,49 @@
+"""Which turn made a variable, so that a prompt is not told the work of a turn that is not above."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .cell_log import Cell
+from .replay.statements import statements_of
+
+
+@dataclass(frozen=True)
+class _Making:
+    turn: str
+    identity: int  # not the value, which the user must be able to free
+    when: float
+
+
+class MadeByTurns:
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self._namespace = namespace
+        self._made: dict[str, _Making] = {}
+
+    def identities(self) -> dict[str, int]:
+        names, values = list(self._namespace), list(self._namespace.values())
+        return dict(zip(names, map(id, values), strict=False))
+
+    def note(self, turn: str, before: Mapping[str, int], when: float) -> None:
+        """The turn made whatever is bound otherwise than it was `before`."""
+        for name, identity in self.identities().items() - before.items():
+            self._made[name] = _Making(turn, identity, when)
+
+    def not_above(self, turns: Collection[str], executions: Collection[Cell]) -> frozenset[str]:
+        """The names that still hold what a turn other than these gave them."""
+        self._made = {
+            name: making
+            for name, making in self._made.items()
+            if name in self._namespace and id(self._namespace[name]) == making.identity
+        }
+        return frozenset(
+            name
+            for name, making in self._made.items()
+            if making.turn not in turns and not _bound_since(name, making.when, executions)
+        )
+
+
+def _bound_since(name: str, when: float, executions: Iterable[Cell]) -> bool:
+    """A cell may have bound it to the very same object, such as a small number."""
+    later = (cell for cell in executions if cell.started > when and name in cell.source)
+    return any(name in each.binds for cell in later for each in statements_of(cell.source))

@@ -1,0 +1,61 @@
+"""Decides whether a cell's saved turn may serve, and makes the mark for a turn that has ended."""
+
+from dataclasses import dataclass
+
+from ...core.conversation import KeptTurn
+from ...core.turn_spec import SavedAnswer
+from ..page.history import StoredTurns
+from ..page.marks import TurnMark
+from ..page.view import PageView
+from .drawing_on import FinishedTurn, gather_evidence
+from .format_1 import what_changed_since_format_1
+from .present import Present
+from .standing import what_changed
+
+
+@dataclass(frozen=True)
+class Verdict:
+    stands: TurnMark | None = None
+    change: str = ""  # why a saved turn does not
+
+
+def judge(
+    saved: TurnMark | None, present: Present, prompt: str, typed: bool, stored: StoredTurns
+) -> Verdict:
+    if saved is None or saved.recording is None:
+        return Verdict()
+    if saved.evidence:
+        change = what_changed(saved.evidence, present)
+    elif journal := stored.journal(saved.conversation):
+        path = journal.path(saved.entry.id)
+        change = what_changed_since_format_1(path, saved.recording, present, prompt, typed)
+    else:
+        return Verdict()
+    return Verdict(None if change else saved, change)
+
+
+def saved_answer(mark: TurnMark, view: PageView) -> SavedAnswer:
+    assert mark.recording
+    later = (each for cell in view.below for each in cell.marks)
+    others = [each for each in (*view.saved, *later) if isinstance(each, TurnMark) and each is not mark]
+    below = tuple(each.recording for each in others if each.recording)
+    return SavedAnswer(mark.recording, mark.entry.turn.model, below)
+
+
+def mark_of(
+    kept: KeptTurn,
+    conversation: str,
+    fresh: bool,
+    present: Present,
+    shown: frozenset[str],
+    replayed: TurnMark | None,
+) -> TurnMark:
+    """A turn that was replayed to its end keeps the evidence that it was made with."""
+    entry, recording = kept.entry, kept.recording
+    if recording is None:
+        return TurnMark(entry, conversation, fresh=fresh)
+    evidence = replayed.evidence if replayed and entry.turn.replayed else None
+    if evidence is None:
+        turn = FinishedTurn(entry.turn.prompt, recording.steps, entry.contents)
+        evidence = gather_evidence(turn, present, shown, kept.lightweight)
+    return TurnMark(entry, conversation, recording, evidence, fresh)
