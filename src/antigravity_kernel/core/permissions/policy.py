@@ -86,26 +86,45 @@ class Policy:
 
     async def match(self, tool: Tool, action: Action, host: Host) -> Rule | None:
         """The rule that decides. One whose predicate raises denies."""
-        for rule in self._candidates(tool, action):
+        for rule in self._about(tool, action):
             if rule.when is None:
                 return rule
             try:
-                call = ToolCall("", tool.name, dict(action.arguments), action.subject)
-                if await host.call(partial(rule.when, call)):
+                if await host.call(partial(rule.when, _as_call(tool, action))):
                     return rule
             except Exception as error:
-                return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")
+                return _broken(rule, tool, error)
+        return None
+
+    def match_attachment(self, tool: Tool, action: Action) -> Rule | None:
+        """The same for a file that the user names, on their own thread."""
+        for rule in self._about(tool, action):
+            if rule.tool == "*" and not (rule.pattern or rule.when) and rule.decision == "deny":
+                continue  # it takes the agent's tools away, and says nothing of any file
+            try:
+                if rule.when is None or rule.when(_as_call(tool, action)):
+                    return rule
+            except Exception as error:
+                return _broken(rule, tool, error)
         return None
 
     def may_ask(self, tool: Tool, action: Action) -> bool:
         """Whether a call would need approval, as far as can be told without running a predicate."""
-        rule = next((rule for rule in self._candidates(tool, action) if rule.when is None), None)
+        rule = next((rule for rule in self._about(tool, action) if rule.when is None), None)
         if action.refusal or action.always in self.standing:
             return False
         return rule.decision == "confirm" if rule else action.asks
 
-    def _candidates(self, tool: Tool, action: Action) -> Iterator[Rule]:
+    def _about(self, tool: Tool, action: Action) -> Iterator[Rule]:
         for rule in self.rules():
-            applies = rule.names(tool) and rule.covers(tool, action.subject)
-            if applies and (action.asks or rule.decision != "judge"):
+            is_idle_judge = rule.decision == "judge" and not action.asks
+            if rule.names(tool) and rule.covers(tool, action.subject) and not is_idle_judge:
                 yield rule
+
+
+def _as_call(tool: Tool, action: Action) -> ToolCall:
+    return ToolCall("", tool.name, dict(action.arguments), action.subject)
+
+
+def _broken(rule: Rule, tool: Tool, error: Exception) -> Rule:
+    return Rule("deny", tool.name, f"(as `{rule}` raised {error!r})")
