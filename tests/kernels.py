@@ -108,6 +108,7 @@ class Kernel:
         self.path = folder / notebook if notebook and not headless else None
         self.env = env | ({"JPY_SESSION_NAME": str(self.path)} if self.path else {})
         self.cells = {}  # source by id, in the order of the page
+        self.outputs = {}  # by id, as the page shows them
         self._argv = [sys.executable, *(PYTHON_KERNEL if python else KERNELSPEC["argv"])[1:]]
         self.launch()
 
@@ -135,8 +136,17 @@ class Kernel:
 
     def save(self, markdown=()):
         cells = [{"id": uuid.uuid4().hex, "cell_type": "markdown", "source": s} for s in markdown]
-        cells += [{"id": id, "cell_type": "code", "source": s} for id, s in self.cells.items()]
+        for id, source in self.cells.items():
+            shown = [each for each in self.outputs.get(id, ()) if "data" in each]
+            outputs = [{"output_type": "display_data", "data": each["data"]} for each in shown]
+            cells.append({"id": id, "cell_type": "code", "source": source, "outputs": outputs})
         self.path.write_text(json.dumps({"cells": cells, "nbformat": 4, "nbformat_minor": 5}))
+
+    def load(self):
+        """Open the saved file, as a page would."""
+        cells = [c for c in json.loads(self.path.read_text())["cells"] if c["cell_type"] == "code"]
+        self.cells = {cell["id"]: "".join(cell["source"]) for cell in cells}
+        self.outputs = {cell["id"]: cell.get("outputs", []) for cell in cells}
 
     def start(self, code, cell=None, **metadata):
         """Send a cell. Name it with `cell` to run the same one again."""
@@ -149,7 +159,9 @@ class Kernel:
         )
         message["metadata"] = metadata if self.headless else {"cellId": cell, **metadata}
         self.client.shell_channel.send(message)
-        return Execution(message["header"]["msg_id"])
+        execution = Execution(message["header"]["msg_id"])
+        self.outputs[cell] = execution.outputs
+        return execution
 
     def finish(self, execution, answers=(), until=lambda: False, seconds=40):
         """Type each answer when asked. An answer may be a function, which is called first."""

@@ -278,7 +278,9 @@ def _restored(turn: "Turn") -> "Turn":
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
     from .notebook.ask_and_map import Asker, equipment_for
 
-    equipment = equipment_for(notebook_session.running, notebook_session.shell, tools, instructions, settings)
+    equipment = equipment_for(
+        notebook_session.running, notebook_session.shell, tools, instructions, settings
+    )
     return Asker(
         notebook_session.running,
         notebook_session.shell,

@@ -167,7 +167,9 @@ class Settings:
     acp_output = Setting(
         "stream", "What an editor is sent: all text, or the final answer.", "stream", "final"
     )
-    replay = Setting("on", "Whether saved answers are served. Headless, only if it is set.", "on", "off", "only")
+    replay = Setting(
+        "on", "Whether saved answers are served. Headless, only if it is set.", "on", "off", "only"
+    )
 
     policy = Setting("default", "The policy's preset.", "default", "read-only", "allow-all", "auto")
     allow = Setting(_NAMES, "Rules that let a call run, each TOOL or 'TOOL PATTERN'.")

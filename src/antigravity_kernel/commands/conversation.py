@@ -62,7 +62,9 @@ def sessions(*words: str) -> None:
         case [] | ["list"]:
             rows = [
                 (
-                    f"{each.label.id} (this one)" if each.label.id == timeline.journal.id else each.label.id,
+                    f"{each.label.id} (this one)"
+                    if each.label.id == timeline.journal.id
+                    else each.label.id,
                     f"{datetime.fromtimestamp(each.updated):%Y-%m-%d %H:%M}",
                     Path(each.label.notebook).name,
                     f"{each.size / 1000:,.0f} kB",
@@ -111,13 +113,13 @@ def replay(*words: str) -> None:
 
 @command("save", "[FILE]")
 def save(name: str = "recordings.json") -> None:
-    """Write this kernel's answers of agent.ask and agent.map to a file, for `%agent replay from`."""
+    """Write this kernel's answers of `ask` and `map` to a file, for `%agent replay from`."""
     path, recordings = path_of(name), notebook_session.running.agent.recordings
     count = recordings.save(path, list(recordings.served))
     show_note(
         f"Wrote {count} recordings to {path}."
         if count
-        else "Nothing was written. Prompts keep their answers in their cells, and ask and map have none yet."
+        else "Nothing was written: ask and map have no answers yet, and prompts keep their own."
     )
 
 

@@ -92,6 +92,15 @@ class Call:
         )
         return action
 
+    def plan_another(self, name: str, arguments: Json) -> tuple[Tool, Action] | None:
+        if name not in self._offered:
+            return None
+        tool, schema = self._offered[name]
+        try:
+            return tool, tool.plan(tool.check(arguments, schema), self._access)
+        except UsageError:
+            return None
+
     async def admit(self) -> None:
         """Take it through the gate. A call that may not run, or cannot, is finished by this."""
         if self._admission or self.finished:

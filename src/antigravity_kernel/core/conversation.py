@@ -144,7 +144,9 @@ class Conversation:
     async def _ask(self, typed: Prompt, host: Host, start: Start) -> Turn:
         agent, journal = self.agent, self.journal
         notices = [Notice(text) for text in start.notices]
-        equipment = await self._toolbox.equip(start.settings or agent.settings, notices.append, host)
+        equipment = await self._toolbox.equip(
+            start.settings or agent.settings, notices.append, host
+        )
         hooks = HookRunner(
             agent.hooks, self.context, host, lambda text: notices.append(Notice(text, warning=True))
         )

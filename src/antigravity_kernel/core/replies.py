@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from ..errors import ContextWindowError, ReplayError
 from ..models.pipeline import Dialogue
-from ..models.tape import Tape
+from ..models.tape import ASK_THE_MODEL, Tape
 from ..models.wire import Json, Reply
-from ..remedies import ChangeSetting
 from ..settings import Settings
 from ..system.tracing import span
 from .agent import Agent
@@ -31,6 +30,7 @@ class Replies:
         self._pipeline = agent.runtime.pipeline
         self._equipment, self._settings = spec.equipment, spec.equipment.settings
         self._listener = AnswerListener(reporter)
+        self._tape = tape
         self._frame_weight = 0
         self.memory = Memory(spec.history or ())
         self.dialogue = Dialogue(agent.secrets, self._settings.model, tape, self.memory.contents())
@@ -47,7 +47,14 @@ class Replies:
 
     async def next(self, force: str = "") -> Reply:
         """The reply to the dialogue as it stands. `force` names a tool that it must call."""
-        reply = self._pipeline.replay(self.dialogue, self._listener) or await self._ask(force)
+        was_replaying = self._tape.playing
+        reply = self._pipeline.replay(self.dialogue, self._listener)
+        if reply is None:
+            if was_replaying:
+                self._reporter.show(
+                    Notice(f"Asked again from here: {self._last_results()} changed.")
+                )
+            reply = await self._ask(force)
         self._listener.pieces.clear()
         return reply
 
@@ -57,10 +64,7 @@ class Replies:
         if reply := self._pipeline.replay(dialogue, listener):
             return reply
         if self._settings.replay == "only":
-            raise ReplayError(
-                "This needs the model, and replay is set to `only`.",
-                ChangeSetting("let it be asked", "replay", "on"),
-            )
+            raise ReplayError("This needs the model, and replay is set to `only`.", ASK_THE_MODEL)
         return await self._pipeline.generate(dialogue, self._settings, self._agent.budget, listener)
 
     async def consult_about(self, instructions: str, text: str) -> str:
@@ -68,6 +72,11 @@ class Replies:
         dialogue.frame(instructions)
         dialogue.add("user", [{"text": text}])
         return (await self.consult(dialogue)).text
+
+    def _last_results(self) -> str:
+        parts = self.dialogue.contents[-1]["parts"]
+        names = [part["functionResponse"]["name"] for part in parts if "functionResponse" in part]
+        return f"the result of {' or '.join(dict.fromkeys(names))}" if names else "what followed"
 
     async def _ask(self, force: str) -> Reply:
         settings, most_tokens = self._settings, self._equipment.profile.reply_tokens

@@ -12,7 +12,7 @@ from functools import partial
 from ..errors import AgentError, BudgetError
 from ..harness.session import HarnessSession
 from ..harness.trajectory import Trajectory
-from ..models.tape import Recording, Tape, digest
+from ..models.tape import Recording, Tape
 from ..remedies import ChangeSetting, UseCommand
 from ..system.tracing import span
 from .agent import Agent
@@ -53,7 +53,9 @@ class TurnRun:
         tape.load(spec.saved.recording if spec.saved else None)
 
         self.undo: UndoLog = parent.undo if parent else UndoLog()
-        self._request: UserRequest = parent._request if parent else UserRequest(prompt.text, replays)
+        self._request: UserRequest = (
+            parent._request if parent else UserRequest(prompt.text, replays)
+        )
         self._counters: Counters = (
             parent._counters if parent else Counters(itertools.count(1), itertools.count(1))
         )

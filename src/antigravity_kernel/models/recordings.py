@@ -1,11 +1,11 @@
-"""The private store of the recordings of `ask` and `map`: one SQLite file for each working folder."""
+"""The recordings of `ask` and `map`: one SQLite file for each working folder."""
 
 import base64
 import json
 import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache

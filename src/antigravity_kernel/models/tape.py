@@ -187,6 +187,11 @@ def is_part(part: object) -> bool:
             return all(isinstance(text, str) for text in response.values())
         case {"inlineData": {"mimeType": str(), "data": str()}}:
             return True
-        case dict() if not part.keys() & {"functionCall", "functionResponse", "inlineData", "fileData"}:
+        case dict() if not part.keys() & {
+            "functionCall",
+            "functionResponse",
+            "inlineData",
+            "fileData",
+        }:
             return isinstance(part.get("text", ""), str)
     return False

@@ -12,7 +12,6 @@ from ..core.events import Event, Notice
 from ..core.host import Approval, Decision, Host
 from ..core.prompt import Expected, Prompt, gather
 from ..core.restoring import restored_turn
-from ..core.run import TurnRun
 from ..core.stateless import Batch, ask, value_of, would_replay
 from ..core.thread_bridge import ThreadBridge
 from ..core.tools import Equipment, Tool
@@ -22,13 +21,13 @@ from ..display import Progress, show_mark, view_for
 from ..display.render.characters import printable
 from ..errors import AgentError, LimitError, ModelError, StoppedError, UsageError
 from ..jupyter.frontend import front_end
-from ..models.wire import Json
 from ..models.tape import digest
+from ..models.wire import Json
 from ..settings import Settings
 from ..tools.functions import FunctionTool
 from ..values.rows import Rows
 from .cell_log import CellLog
-from .chat import attached, place_of
+from .page_turns import attached
 from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
 from .stream import attending
@@ -87,7 +86,7 @@ class Asker:
     ) -> AbstractContextManager[ThreadBridge[Turn]]:
         attachments = gather(text, attached(objects))
         prompt = self._counted(
-            Prompt(text, attachments, self.result, True, place=place_of(self.page))
+            Prompt(text, attachments, self.result, True, place=_place_of(self.page))
         )
         self._ensure_model([prompt])
 
@@ -101,7 +100,7 @@ class Asker:
         return value_of(restored_turn(turn, self.running.agent.secrets), self.result is not None)
 
     def many(self, template: str, items: Any) -> Any:
-        rows, place = Rows(template, items), place_of(self.page)
+        rows, place = Rows(template, items), _place_of(self.page)
 
         def prompt_for(number: int) -> Prompt:
             return self._counted(Prompt(*rows.fill(number), self.result, True, place=place))
@@ -166,7 +165,11 @@ class Asker:
 
 
 def equipment_for(
-    running: RunningAgent, shell: Any, tools: Sequence[object], instructions: str, overrides: dict[str, object]
+    running: RunningAgent,
+    shell: Any,
+    tools: Sequence[object],
+    instructions: str,
+    overrides: dict[str, object],
 ) -> Equipment:
     settings = Settings(running.agent.settings)
     settings.update({name: value for name, value in overrides.items() if value is not None})
@@ -187,3 +190,7 @@ def as_tool(running: RunningAgent, given: Any) -> Tool:
         if tool.function == given:
             return tool
     return FunctionTool(given)
+
+
+def _place_of(page: CellLog | None) -> str:
+    return digest(page.current.source.strip()) if page and page.current else ""

@@ -1,6 +1,6 @@
 """Which turn made a variable, so that a prompt is not told the work of a turn that is not above."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,9 @@ class MadeByTurns:
         """The turn made whatever is bound otherwise than it was `before`."""
         for name, identity in self.identities().items() - before.items():
             self._made[name] = _Making(turn, identity, when)
+
+    def note_one(self, turn: str, name: str, when: float) -> None:
+        self._made[name] = _Making(turn, id(self._namespace[name]), when)
 
     def not_above(self, turns: Collection[str], executions: Collection[Cell]) -> frozenset[str]:
         """The names that still hold what a turn other than these gave them."""

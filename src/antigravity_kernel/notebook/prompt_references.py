@@ -29,10 +29,13 @@ class PromptReferences:
         self._all = references.find(text, agent.namespace, self._folder)
         self.found = [each for each in self._all if each.kind != "missing"]
 
-    def attachments(self, cut_at: int) -> Iterator[Attachment]:
+    def values(self) -> Iterator[tuple[str, object]]:
         for each in self.found:
             value = self._checked(each) if each.kind == "file" else each.value
-            yield each.label, attach(self._agent.secrets.screen(each.label, value), cut_at)
+            yield each.label, self._agent.secrets.screen(each.label, value)
+
+    def attachments(self, cut_at: int) -> Iterator[Attachment]:
+        return ((label, attach(value, cut_at)) for label, value in self.values())
 
     def notes(self) -> list[str]:
         """What the user may expect to be attached, and is not."""

@@ -50,8 +50,8 @@ class RunningAgent:
         """Have a harness ready that fits the settings as they now are."""
         self.background.loop.call_soon_threadsafe(self.conversation.prepare)
 
-    def profile(self) -> Profile:
-        return self.background.wait(self.toolbox.profile(self.agent.settings))
+    def profile(self, settings: Settings | None = None) -> Profile:
+        return self.background.wait(self.toolbox.profile(settings or self.agent.settings))
 
     def after_fork(self) -> "RunningAgent":
         """The same agent for a forked child, which has neither our thread nor our sockets."""

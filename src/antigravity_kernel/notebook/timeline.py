@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..core.conversation import Conversation
-from ..core.history.journal import Entry, Journal, Label
+from ..core.history.journal import Entry, Journal
 from ..jupyter.frontend import front_end
 from ..models.wire import Json
 from .cell_log import Cell, CellLog
@@ -38,9 +38,9 @@ class Place:
             yield from cell.marks
         yield from self.made
 
-    def take_saved(self, prompt: str) -> TurnMark | None:
+    def take_saved(self, prompt: str, even_alone: bool) -> TurnMark | None:
         """The cell's own turn for this prompt, if this run tries one. Each is tried once."""
-        saved = self.view.saved if self.view.tries_saved else ()
+        saved = self.view.saved if self.view.tries_saved or even_alone else ()
         left = [m for m in saved if isinstance(m, TurnMark) and all(m is not t for t in self.tried)]
         same = [mark for mark in left if mark.entry.turn.prompt == prompt]
         self.tried += same[:1]
@@ -140,7 +140,9 @@ class Timeline:
             if not history and not typed_for:
                 return ["There is no turn to undo."], None
             if typed_for and not (history and typed_for[0] == Undone.of(history[-1])):
-                lines = ["Nothing was undone: this cell was for another turn. Undo from a new cell."]
+                lines = [
+                    "Nothing was undone: this cell was for another turn. Undo from a new cell."
+                ]
                 return lines, self.add(place, typed_for[0])
             self.follow(place, history)
             lines = [f"Took back “{_opening(history[-1])}”.", *self._conversation.undo()]

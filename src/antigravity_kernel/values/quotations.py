@@ -36,7 +36,10 @@ class Words:
     def quotes_number(self, number: str) -> bool:
         """As it is, rounded, or as a percentage. A lone digit may as well number a list."""
         value = float(number)
-        forms = {number, *(f"{scaled:.{digits}f}" for scaled in (value, value * 100) for digits in range(4))}
+        forms = {
+            number,
+            *(f"{scaled:.{digits}f}" for scaled in (value, value * 100) for digits in range(4)),
+        }
         return any(len(form) > 1 and float(form) != 0 for form in forms & self._numbers)
 
     def quotes(self, text: str) -> bool:

@@ -28,7 +28,15 @@ _DURATION = re.compile(
 )
 # What `%time` and `%timeit` print.
 _TIMING_LINE = re.compile(r"^(?:CPU times: |Wall time: |.* per loop \(mean ).*", re.MULTILINE)
-_DATE_FORMS = ("%Y-%m-%d", "%a, %d %b %Y", "%d %b %Y", "%B %d, %Y", "%m/%d/%Y", "%d/%m/%Y", "%Y/%m/%d")
+_DATE_FORMS = (
+    "%Y-%m-%d",
+    "%a, %d %b %Y",
+    "%d %b %Y",
+    "%B %d, %Y",
+    "%m/%d/%Y",
+    "%d/%m/%Y",
+    "%Y/%m/%d",
+)
 
 
 @dataclass(frozen=True)

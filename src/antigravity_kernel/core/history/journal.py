@@ -5,7 +5,6 @@ and two processes can append to one file without harming each other's branch.
 """
 
 import json
-import os
 import time
 import uuid
 from collections.abc import Iterable, Sequence

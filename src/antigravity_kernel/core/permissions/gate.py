@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ...errors import ApprovalError, ModelError, ReplayError, UsageError
@@ -72,8 +72,15 @@ class Gate:
     async def admit(self, call: PendingCall, tool: Tool) -> Admission:
         """The action that may run, as hooks have rewritten it and the user has seen it."""
         arguments, edited = await self._rewrite(call, tool), False
-        if self.tape.playing and tool.asks and (recorded_edit := self.tape.note("edits", call.number)):
-            arguments, edited = self._checked(call, tool, localised(recorded_edit, self.tape.workspace)), True
+        if (
+            self.tape.playing
+            and tool.asks
+            and (recorded_edit := self.tape.note("edits", call.number))
+        ):
+            arguments, edited = (
+                self._checked(call, tool, localised(recorded_edit, self.tape.workspace)),
+                True,
+            )
         seen: Action | None = None
         while True:
             action = call.plan(arguments)

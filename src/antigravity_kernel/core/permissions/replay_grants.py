@@ -27,7 +27,12 @@ class ReplayGrants:
         self._lock = asyncio.Lock()
 
     async def cover(
-        self, name: str, action: Action, recordings: Sequence[Recording], preview: Preview, host: Host
+        self,
+        name: str,
+        action: Action,
+        recordings: Sequence[Recording],
+        preview: Preview,
+        host: Host,
     ) -> bool:
         """Whether this call of the first recording may run."""
         async with self._lock:
@@ -50,7 +55,9 @@ class ReplayGrants:
         ]
         if not listed:
             return
-        calls = tuple(_shown(number, name, action) for number, (_, name, action) in enumerate(listed))
+        calls = tuple(
+            _shown(number, name, action) for number, (_, name, action) in enumerate(listed)
+        )
         notes = dict.fromkeys(note for _, _, action in listed for note in action.notes)
         these = "this call" if len(calls) == 1 else f"these {len(calls)} calls"
         why = "The saved answers came from them. Deny to be asked one by one."

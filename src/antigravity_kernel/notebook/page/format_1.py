@@ -29,7 +29,9 @@ class Format1Turns:
 
     def completed(self, view: PageView, cell: Cell | None) -> PageView:
         if self._listings is None:
-            self._listings = [e for e in self._store.listings() if e.format == 1 and e.label.prompts]
+            self._listings = [
+                e for e in self._store.listings() if e.format == 1 and e.label.prompts
+            ]
         if not self._listings:
             return view
         stable_ids = cell is None or cell.stable_id
@@ -58,7 +60,9 @@ class Format1Turns:
         for listing in sorted(self._listings or (), key=lambda e: e.label.notebook != notebook):
             label = listing.label
             is_own = label.notebook == notebook
-            cells = [id] if label.prompts.get(id) == text and (is_own or len(id) >= _UNIQUE_ID) else []
+            cells = (
+                [id] if label.prompts.get(id) == text and (is_own or len(id) >= _UNIQUE_ID) else []
+            )
             if is_own and notebook and not stable_ids:
                 cells = [cell for cell, prompt in label.prompts.items() if prompt == text]
             if cells and (journal := self._stored.journal(label.id)):
@@ -76,5 +80,7 @@ def _shown(journal: Journal, cells: list[str]) -> list[Entry]:
     """The turns of the cell's last run. A rewind set some aside, but the page still shows them."""
     for head in (journal.head, *reversed(journal.aside)):
         if turns := [entry for entry in journal.path(head) if entry.cell in cells]:
-            return [e for e in turns if digest(e.cell, e.turn.prompt) not in journal.undone.values()]
+            return [
+                e for e in turns if digest(e.cell, e.turn.prompt) not in journal.undone.values()
+            ]
     return []

@@ -23,7 +23,9 @@ class PageInOrder:
         self._notebooks: list[list[SavedCell]] | None = None
 
     def view(self, cell: Cell | None) -> PageView:
-        executions = sorted({*self._log.cells.values(), *self._given} - {cell}, key=lambda e: e.started)
+        executions = sorted(
+            {*self._log.cells.values(), *self._given} - {cell}, key=lambda e: e.started
+        )
         above = [
             PageCell("", "code", each.source, tuple(self._given.get(each, ())), each)
             for each in executions
@@ -31,7 +33,9 @@ class PageInOrder:
         if cell is None or not self._replay_asked():
             return PageView(above)
         source = cell.source.strip()
-        saved = self._matching_notebook({source, *(each.source.strip() for each in executions)}, source)
+        saved = self._matching_notebook(
+            {source, *(each.source.strip() for each in executions)}, source
+        )
         places = [number for number, each in enumerate(saved) if each.source.strip() == source]
         earlier = sum(each is not cell and each.source.strip() == source for each in self._given)
         if earlier >= len(places):
@@ -39,14 +43,16 @@ class PageInOrder:
         place = places[earlier]
         # Markdown is never sent to a kernel, but a saved answer may have drawn on it.
         written = [PageCell(e.id, e.kind, e.source) for e in saved[:place] if e.kind == "markdown"]
-        below = [PageCell(e.id, e.kind, e.source, self._marks.read(e.marks)) for e in saved[place + 1 :]]
+        below = [
+            PageCell(e.id, e.kind, e.source, self._marks.read(e.marks)) for e in saved[place + 1 :]
+        ]
         return PageView([*written, *above], below, self._marks.read(saved[place].marks), True)
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
         self._given.setdefault(cell, []).append(mark)
 
     def _matching_notebook(self, ran: set[str], current: str) -> list[SavedCell]:
-        """Of those with an answer in this cell, the newest that has most of the cells run so far."""
+        """Of those with an answer in this cell, the newest with most of the cells run so far."""
         if self._notebooks is None:
             self._notebooks = [read_cells(path) for path in notebooks_in(self._folder)]
 

@@ -15,7 +15,7 @@ from ...core.turn import Turn
 from ...models.tape import Recording, checked_steps, digest, is_part, localised, portable
 from ...models.wire import Json
 from ...values.content import shorten
-from ..replay.evidence import Evidence
+from .evidence import Evidence
 from .marks import Mark, Reset, TurnMark, Undone
 
 FORMAT = 2
@@ -72,7 +72,10 @@ class MarkFormat:
             "evidence": mark.evidence.write() if mark.evidence else None,
         }
         if len(json.dumps(body)) > MAX_MARK_CHARS:
-            answer = {"role": "model", "parts": [{"text": shorten(turn.answer, 100_000) or "Done."}]}
+            answer = {
+                "role": "model",
+                "parts": [{"text": shorten(turn.answer, 100_000) or "Done."}],
+            }
             prompt = shorten(body["prompt"], 100_000)
             body |= {"prompt": prompt, "replies": [], "messages": [answer], "evidence": None}
         return body
@@ -163,7 +166,9 @@ def _checked_messages(messages: list[Json]) -> list[Json]:
         role, parts = ("model", "user")[number % 2], message["parts"]
         if message != {"role": role, "parts": parts} or not parts or not all(map(is_part, parts)):
             raise ValueError("a message is malformed")
-        answered = [part["functionResponse"]["name"] for part in parts if "functionResponse" in part]
+        answered = [
+            part["functionResponse"]["name"] for part in parts if "functionResponse" in part
+        ]
         if answered != asked:
             raise ValueError("calls and results do not pair")
         asked = [part["functionCall"]["name"] for part in parts if "functionCall" in part]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ...core.history.journal import Entry
 from ...models.tape import Recording, digest
-from ..replay.evidence import Evidence
+from .evidence import Evidence
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,16 @@ class PageOfFile:
         place = next(number for number, each in enumerate(cells) if each.ran is cell)
         # Where unsaved code stands is not known, so it counts as above if it has run.
         after, in_file = cells[place + 1 :], self._seen_in_file
-        unplaced = [e for e in after if e.ran and e.ran.is_code and not e.marks and e.id not in in_file]
+        unplaced = [
+            e for e in after if e.ran and e.ran.is_code and not e.marks and e.id not in in_file
+        ]
         return PageView(
             [*cells[:place], *unplaced],
-            [replace(e, marks=e.marks or self._last_shown.get(e.id, ())) for e in after if e not in unplaced],
+            [
+                replace(e, marks=e.marks or self._last_shown.get(e.id, ()))
+                for e in after
+                if e not in unplaced
+            ],
             self._last_shown.get(cells[place].id, ()),
             cell.id not in self._given,
             notebook,
@@ -61,10 +67,14 @@ class PageOfFile:
         self._last_shown[id] = tuple(mark for mark, _ in given)
         if self._unsaved:
             marks = tuple(stored for _, stored in given)
-            self._unsaved.add(self._file.stamp, SavedCell(id, "code", self._redact(cell.source), marks))
+            self._unsaved.add(
+                self._file.stamp, SavedCell(id, "code", self._redact(cell.source), marks)
+            )
 
     def _cells(self, current: Cell | None) -> Iterator[PageCell]:
-        executions = {each.id: each for each in (*self._log.cells.values(), current) if each and each.id}
+        executions = {
+            each.id: each for each in (*self._log.cells.values(), current) if each and each.id
+        }
         stored = self._stored(set(executions))
         ran = self._by_saved_id(executions, stored)
         unsaved = sorted((id for id in ran if id not in stored), key=lambda id: ran[id].first_run)
@@ -78,7 +88,9 @@ class PageOfFile:
                 marks = tuple(m for m, _ in given[1]) if given and given[0] is execution else ()
                 yield PageCell(id, "code", execution.source, marks, execution)
             elif saved and id not in self._log.deleted:
-                yield PageCell(id, saved.kind, saved.source, marks, self._log.execution("", saved.source))
+                yield PageCell(
+                    id, saved.kind, saved.source, marks, self._log.execution("", saved.source)
+                )
 
     def _stored(self, run_here: set[str]) -> dict[str, SavedCell]:
         """The file's cells, with the answers that the kernel before this one gave since."""
@@ -98,9 +110,13 @@ class PageOfFile:
         name = str(self._file.path or (first.key if first else min(run_here, default="")))
         if name:
             self._unsaved = UnsavedAnswers(self._store, name)
-            self._from_last_kernel = {cell.id: cell for cell in self._unsaved.read(self._first_stamp)}
+            self._from_last_kernel = {
+                cell.id: cell for cell in self._unsaved.read(self._first_stamp)
+            }
 
-    def _by_saved_id(self, executions: dict[str, Cell], stored: dict[str, SavedCell]) -> dict[str, Cell]:
+    def _by_saved_id(
+        self, executions: dict[str, Cell], stored: dict[str, SavedCell]
+    ) -> dict[str, Cell]:
         """VS Code's ids, and those of a notebook saved without any, are matched by the source."""
         for id, execution in executions.items():
             if id not in self._saved_ids:
@@ -108,7 +124,8 @@ class PageOfFile:
                 alike = (
                     key
                     for key, cell in stored.items()
-                    if (not cell.id or not execution.stable_id) and key not in taken
+                    if (not cell.id or not execution.stable_id)
+                    and key not in taken
                     and cell.source.strip() == execution.source.strip()
                 )
                 self._saved_ids[id] = id if id in stored else next(alike, id)

@@ -10,13 +10,14 @@ from ...core.results import SET_RESULT
 from ...models.tape import words_of
 from ...models.wire import Json
 from ...values.quotations import Words, names_in, numbers_in
-from .evidence import Evidence, ShownOutput
+from ..page.evidence import Evidence, ShownOutput
 from .outputs import CodeOutput
 from .present import Present, Source, answer_of
 from .statements import Statement, short_digest, statements_of
 
 _REFERS_BACK = re.compile(
-    r"\b(it|its|that|those|these|them|they|same|again|above|previous|instead|too|now|also|yes|go on)\b",
+    r"\b(it|its|that|those|these|them|they|same|again|above|previous|instead|too"
+    r"|now|also|yes|go on)\b",
     re.IGNORECASE,
 )
 _STRING = re.compile(r"""["']([^"'\n]{3,60})["']""")
@@ -37,13 +38,21 @@ class FinishedTurn:
     @cached_property
     def computed(self) -> bool:
         """Whether a tool gave it a result. Running that again then checks what it found."""
-        return any(answer["name"] != SET_RESULT for answer in self._answers if "output" in answer["response"])
+        return any(
+            answer["name"] != SET_RESULT
+            for answer in self._answers
+            if "output" in answer["response"]
+        )
 
     @cached_property
     def binds(self) -> frozenset[str]:
         calls = (part.get("functionCall", {}) for step in self.steps for part in step["parts"])
-        codes = (call.get("args", {}).get("code") for call in calls if call.get("name") == "run_python")
-        statements = (each for code in codes if isinstance(code, str) for each in statements_of(code))
+        codes = (
+            call.get("args", {}).get("code") for call in calls if call.get("name") == "run_python"
+        )
+        statements = (
+            each for code in codes if isinstance(code, str) for each in statements_of(code)
+        )
         return frozenset(name for each in statements for name in each.binds)
 
     def takes_from(self, text: str) -> bool:
@@ -73,7 +82,9 @@ def gather_evidence(
         present.attachments,
         # Code that ran may have changed a variable since, and its results vouch for the rest.
         {name: present.variable_digest(name, not turn.computed) for name in sorted(variables)},
-        tuple(dict.fromkeys(each.digest for each in _statements(turn, present, nearest, variables))),
+        tuple(
+            dict.fromkeys(each.digest for each in _statements(turn, present, nearest, variables))
+        ),
         tuple(short_digest(answer_of(entry)) for entry in _earlier_turns(turn, present)),
         tuple(_outputs(turn, present, nearest, shown)),
         lightweight,
@@ -130,7 +141,9 @@ def _statements(
 
 def _earlier_turns(turn: FinishedTurn, present: Present) -> Iterator[Entry]:
     for entry in present.history:
-        follows_on = entry is present.history[-1] and (not turn.computed or _follows_on(turn, entry))
+        follows_on = entry is present.history[-1] and (
+            not turn.computed or _follows_on(turn, entry)
+        )
         if follows_on or turn.takes_from(answer_of(entry)):
             yield entry
 
@@ -139,7 +152,9 @@ def _follows_on(turn: FinishedTurn, above: Entry) -> bool:
     """Whether it points back, or its code has a name or text that only the turn above supplies."""
     if _REFERS_BACK.search(turn.prompt):
         return True
-    said = names_in(f"{above.turn.prompt} {answer_of(above)}".lower()) - names_in(turn.prompt.lower())
+    said = names_in(f"{above.turn.prompt} {answer_of(above)}".lower()) - names_in(
+        turn.prompt.lower()
+    )
     return any(text.lower() in said for text in _STRING.findall(turn.words.code))
 
 

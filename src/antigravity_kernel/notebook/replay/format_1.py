@@ -13,6 +13,7 @@ from .statements import short_digest, statements_of
 FACT_BYTES = 8
 _VARIABLE = re.compile(r"^([^\W\d]\w*): ", re.MULTILINE)
 _CELL = re.compile(r"^```python\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
+_HEADINGS = {"Also", "Names", "Deleted"}
 _UNKNOWN = "it was saved by an earlier release, which kept too little to check {}"
 
 
@@ -29,7 +30,9 @@ def _changes(
     entry, facts = path[-1], recording.facts
     then = {facts[start : start + FACT_BYTES].hex() for start in range(0, len(facts), FACT_BYTES)}
     turn = FinishedTurn(entry.turn.prompt, recording.steps, entry.contents)
-    if entry.turn.prompt != prompt or typed != any(c.name == SET_RESULT for c in entry.turn.tool_calls):
+    if entry.turn.prompt != prompt or typed != any(
+        c.name == SET_RESULT for c in entry.turn.tool_calls
+    ):
         yield "the prompt changed"
     if present.attachments or "<attached name=" in str(entry.contents[0]):
         yield _UNKNOWN.format("its attachments")
@@ -39,21 +42,22 @@ def _changes(
         yield "the choice of model changed"
 
     # The digests are of each variable and of each cell with its output, as they stood.
-    told = "\n".join(each.contents[0]["parts"][0].get("text", "") for each in path)
-    listed = set(_VARIABLE.findall(_CELL.sub("", told).partition("Cells run,")[0]))
+    contexts = [each.contents[0]["parts"][0].get("text", "") for each in path]
+    listed = {name for text in contexts for name in _VARIABLE.findall(text.partition("\n```")[0])}
+    sources = [source for text in contexts for source in reversed(_CELL.findall(text))]
     evidence = gather_evidence(turn, present, (), lightweight=False)
-    for name in {*evidence.variables, *filter(turn.words.names, listed - turn.binds)}:
+    for name in {*evidence.variables, *filter(turn.words.names, listed - turn.binds - _HEADINGS)}:
         if name not in present.variables:
             yield f"`{name}` is gone"
         elif present.variables[name].digest not in then:
             yield f"`{name}` changed"
-    shown = {each.digest for source in _CELL.findall(told) for each in statements_of(source)}
+    shown = {each.digest for source in sources for each in statements_of(source)}
     for output in present.outputs:
         was_shown = any(each.digest in shown for each in output.statements)
         if output.lines and was_shown and output.fact not in then:
             yield "the output of a cell above changed"
     if not turn.computed:
-        newest = [each for source in _CELL.findall(told)[-1:] for each in statements_of(source)]
+        newest = [each for source in sources[-1:] for each in statements_of(source)]
         if any(each.digest not in present.statements for each in newest if not each.is_setup):
             yield "a cell that it drew on was changed or deleted"
     answers = set(map(answer_of, present.history))

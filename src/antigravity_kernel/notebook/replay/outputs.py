@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...values.volatile import steadied
-from .evidence import ShownOutput
+from ..page.evidence import ShownOutput
 from .statements import Statement, short_digest, statements_of
 
 _INSTALL_LOG = re.compile(
@@ -58,7 +58,9 @@ class CodeOutput:
     def as_evidence(self, exactly: bool, drawn_on: bool) -> ShownOutput:
         exact, steady = self.digests
         last = self.statements[-1].digest
-        return ShownOutput(self.code, last, len(self.lines), exact, exact if exactly else steady, drawn_on)
+        return ShownOutput(
+            self.code, last, len(self.lines), exact, exact if exactly else steady, drawn_on
+        )
 
 
 class PresentOutputs:

@@ -1,6 +1,6 @@
 """The notebook and the request as they are when a prompt starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,7 @@ _MODEL_SETTINGS = ("thinking", "temperature", "seed", "max_output_tokens")
 class Variable:
     value: Any
     digest: str  # of its name, and of all that a prompt can tell of its value
-    is_private: bool  # then its value has no part in any digest
+    is_final: bool  # whether that digest is all there is to know, or may be known
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ class Present:
     variables: Mapping[str, Variable]
     outputs: Sequence[CodeOutput]  # of the code above that has run, in the page's order
     above: Sequence[Source]  # as the model is told of them
-    page: Sequence[Source]  # all cells, as they stand
+    page: Callable[[], Iterable[Source]]  # all cells, as they stand
 
     @cached_property
     def statements(self) -> frozenset[str]:
-        return frozenset(each.digest for source in self.page for each in source.statements)
+        return frozenset(each.digest for source in self.page() for each in source.statements)
 
     def variable_digest(self, name: str, whole: bool) -> str:
         variable = self.variables[name]
-        if whole and not variable.is_private:
+        if whole and not variable.is_final:
             return _WHOLE + whole_fingerprint(variable.value)
         return variable.digest
 

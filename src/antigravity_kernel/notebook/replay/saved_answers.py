@@ -25,7 +25,8 @@ def judge(
     if saved is None or saved.recording is None:
         return Verdict()
     if saved.evidence:
-        change = what_changed(saved.evidence, present)
+        turn = FinishedTurn(prompt, saved.recording.steps, saved.entry.contents)
+        change = what_changed(turn, saved.evidence, present)
     elif journal := stored.journal(saved.conversation):
         path = journal.path(saved.entry.id)
         change = what_changed_since_format_1(path, saved.recording, present, prompt, typed)
@@ -37,7 +38,9 @@ def judge(
 def saved_answer(mark: TurnMark, view: PageView) -> SavedAnswer:
     assert mark.recording
     later = (each for cell in view.below for each in cell.marks)
-    others = [each for each in (*view.saved, *later) if isinstance(each, TurnMark) and each is not mark]
+    others = [
+        each for each in (*view.saved, *later) if isinstance(each, TurnMark) and each is not mark
+    ]
     below = tuple(each.recording for each in others if each.recording)
     return SavedAnswer(mark.recording, mark.entry.turn.model, below)
 

@@ -43,7 +43,10 @@ def short_digest(*values: object) -> str:
 def statements_of(source: str, kind: str = "code") -> tuple[Statement, ...]:
     """Of Markdown, and of code that does not parse, each paragraph counts as one."""
     if kind == "code":
-        for python in (source, _MAGIC_LINE.sub(lambda m: f"{m[1]}_magic({m[2].strip()!r})", source)):
+        for python in (
+            source,
+            _MAGIC_LINE.sub(lambda m: f"{m[1]}_magic({m[2].strip()!r})", source),
+        ):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return tuple(map(_statement, ast.parse(python).body))
@@ -63,6 +66,8 @@ def _statement(node: ast.stmt) -> Statement:
     reads = frozenset(each.id for each in names if isinstance(each.ctx, ast.Load))
     is_setup = isinstance(node, ast.Import | ast.ImportFrom) or (
         text.startswith("_magic(")
-        and bool(_INSTALL.search(text) or re.match(r"_magic\(.%(agent|(re)?load_ext|matplotlib)", text))
+        and bool(
+            _INSTALL.search(text) or re.match(r"_magic\(.%(agent|(re)?load_ext|matplotlib)", text)
+        )
     )
     return Statement(text, short_digest(text), binds, reads, is_setup)

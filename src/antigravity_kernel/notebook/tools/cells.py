@@ -10,17 +10,15 @@ from ...values.content import Content
 from ...values.describe.selection import split_selection
 from ...values.describe.summaries import describe, lookup
 from ...values.secrets.redaction import Secrets
-from ..cell_log import Cell, CellLog
-from ..saved import SavedCell, SavedNotebook
+from ..page.view import PageCell
+from ..timeline import Place
 
 _SOURCE = "set_next_input"
 
 
 class Cells:
-    def __init__(
-        self, shell: Any, page: CellLog, saved: Callable[[], SavedNotebook], secrets: Secrets
-    ) -> None:
-        self._shell, self._page, self._saved, self._secrets = shell, page, saved, secrets
+    def __init__(self, shell: Any, place: Callable[[], Place], secrets: Secrets) -> None:
+        self._shell, self._place, self._secrets = shell, place, secrets
 
     def tools(self) -> list[Tool]:
         name = ("string", "A variable, or an attribute of one such as model.coef_. No expression.")
@@ -48,7 +46,7 @@ class Cells:
         ]
 
     def has(self, source: str) -> bool:
-        return any(cell.source.strip() == source.strip() for cell, _ in self._all())
+        return any(cell.source.strip() == source.strip() for cell in self._all())
 
     def propose(self, source: str) -> None:
         """Put a cell below the running one. It does not run until the user runs it."""
@@ -57,19 +55,14 @@ class Cells:
         earlier = [payload["text"] for payload in pending if payload.get("source") == _SOURCE]
         self._shell.set_next_input("\n\n".join([*earlier, source]))
 
-    def _all(self) -> list[tuple[SavedCell, Cell | None]]:
-        """In the saved order, with what ran in place of what was saved, and unsaved cells last."""
-        ran = dict(self._page.cells)
-        if current := self._page.current:
-            ran[current.key] = current
-        found = []
-        for saved in self._saved().cells():
-            cell = ran.pop(saved.id, None) or ran.pop(saved.source, None)
-            if saved.id not in self._page.deleted:
-                found.append(
-                    (SavedCell(saved.id, saved.kind, cell.source) if cell else saved, cell)
-                )
-        return found + [(SavedCell(cell.id, "code", cell.source), cell) for cell in ran.values()]
+    def _all(self) -> list[PageCell]:
+        place = self._place()
+        running = (
+            [PageCell(place.cell.id, "code", place.cell.source, (), place.cell)]
+            if place.cell
+            else []
+        )
+        return [*place.view.above, *running, *place.view.below]
 
     def _describe(self, name: str) -> str:
         name, selection = split_selection(name)
@@ -78,23 +71,25 @@ class Cells:
 
     def _list(self) -> str:
         lines = []
-        for number, (saved, ran) in enumerate(self._all(), 1):
-            kind = "prompt" if ran and ran.is_prompt else saved.kind
-            state = ", not run" * (saved.kind == "code" and not ran) + ", failed" * bool(
-                ran and ran.error
-            )
-            first = saved.source.strip().partition("\n")[0]
-            lines.append(f"{number} ({kind}{state}): {first[:200]}")
+        for number, cell in enumerate(self._all(), 1):
+            state = "prompt" if cell.ran and cell.ran.is_prompt else cell.kind
+            if cell.kind == "code" and not cell.ran:
+                state += ", not run"
+            elif cell.ran and cell.ran.error:
+                state += ", failed"
+            first = cell.source.strip().partition("\n")[0]
+            lines.append(f"{number} ({state}): {first[:200]}")
         return "\n".join(lines)
 
     def _read(self, number: int) -> str:
         cells = self._all()
         if not 1 <= number <= len(cells):
             raise UsageError(f"There is no cell {number}. The notebook has {len(cells)}.")
-        saved, ran = cells[number - 1]
-        output = "\n".join(filter(None, [ran.output, ran.error])) if ran else ""
-        output = self._secrets.redact(output, saved.source)
-        return saved.source + f"\n\nOutput:\n{output}" * bool(output)
+        cell = cells[number - 1]
+        output = "\n".join(filter(None, [cell.ran.output, cell.ran.error])) if cell.ran else ""
+        if not output:
+            return cell.source
+        return f"{cell.source}\n\nOutput:\n{self._secrets.redact(output, cell.source)}"
 
 
 class ProposeCell(Tool):

@@ -145,9 +145,7 @@ class Snapshot:
     def __init__(self, value: object, reader: Reader) -> None:
         self.copies: list[Copy] = []
         self.is_whole = True
-        self.reached: set[int] = (
-            set()
-        )  # the objects that can change or hold others, by identity
+        self.reached: set[int] = set()  # the objects that can change or hold others, by identity
         self.globals: set[str] = set()  # that its functions name
         seen, pending = set(), [value]
         while pending:

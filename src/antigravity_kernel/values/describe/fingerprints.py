@@ -39,7 +39,7 @@ def fingerprint(value: Any) -> str:
         return hashlib.blake2s(marshal.dumps(value, _MARSHAL), digest_size=8).hexdigest()
     reader = _Reader()
     reader.read(value, 0)
-    return reader.digest.hexdigest()
+    return str(reader.digest.hexdigest())
 
 
 def whole_fingerprint(value: Any) -> str:
@@ -116,7 +116,9 @@ class _Reader:
             if total <= self.most_items:
                 self.sequence(list(view), depth)
             else:  # A dictionary has no positions to jump to, but it has two ends.
-                self.sequence([*islice(view, self.sample), *islice(reversed(view), self.sample)], depth)
+                self.sequence(
+                    [*islice(view, self.sample), *islice(reversed(view), self.sample)], depth
+                )
 
     def function(self, function: types.FunctionType, depth: int) -> None:
         self.code(function.__code__)
@@ -223,7 +225,9 @@ class _Reader:
         self.note(value.shape)
         if value.ndim == 2:
             # A Series for each column would cost ten times as much as reading it.
-            columns = [value._get_column_array(i) for i in spread(value.shape[1], self.most_columns)]
+            columns = [
+                value._get_column_array(i) for i in spread(value.shape[1], self.most_columns)
+            ]
             columns += [value.index, value.columns]
         else:
             self.read(getattr(value, "name", None), depth)
@@ -292,7 +296,7 @@ class _Reader:
             self.raw(values := memoryview(first)[chunk.offset * width : end])
             if text:
                 offsets = values.cast("i" if width == 4 else "q")
-                self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][:self.most_bytes])
+                self.raw(memoryview(text[0] or b"")[offsets[0] : offsets[-1]][: self.most_bytes])
 
     def polars(self, value: Any, depth: int) -> None:
         polars = sys.modules["polars"]

@@ -1,7 +1,8 @@
 """What a turn rested on, as digests. It stands for as long as all of them hold."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from ...models.wire import Json
@@ -37,14 +38,21 @@ class Evidence:
     outputs: tuple[ShownOutput, ...]
     lightweight: bool  # the profile, whose wording and limits its tools' results have
 
+    @cached_property
+    def shown(self) -> frozenset[str]:
+        return frozenset(each.code for each in self.outputs)
+
     def write(self) -> Json:
-        return asdict(self) | {"outputs": [each.write() for each in self.outputs]}
+        plain = {each.name: getattr(self, each.name) for each in fields(self)}
+        return plain | {"outputs": [each.write() for each in self.outputs]}
 
     @classmethod
     def read(cls, stored: Any) -> "Evidence":
         """Raises ValueError, TypeError or KeyError for anything else."""
         return cls(
-            *(_by_name(stored[field]) for field in ("request", "attachments", "variables")),
+            _by_name(stored["request"]),
+            _by_name(stored["attachments"]),
+            _by_name(stored["variables"]),
             _texts(stored["statements"]),
             _texts(stored["answers"]),
             tuple(map(ShownOutput.read, _texts(stored["outputs"]))),

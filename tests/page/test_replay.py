@@ -8,6 +8,7 @@ import sys
 import nbformat
 import pytest
 
+from antigravity_kernel.jupyter.live_page import MARK_MIME as MARK
 from kernels import environment, typed
 from scripted import Call, Status
 
@@ -62,15 +63,12 @@ def test_a_messy_notebook_re_runs_without_a_request(nb, model, folder):
     (folder / "17.txt").write_text("100")
     nb.restart()
     nb.run_all(answers=["y", "a"])
-    assert {typed(request)[-1] for request in model.requests[asked:]} == {
-        step(17),
-        step(18),
-        step(19),
-    }
-    assert model.count == asked + 2 + 3 + 3 and nb.value("v17") == 200
+    assert {typed(request)[-1] for request in model.requests[asked:]} == {step(17)}
+    assert model.count == asked + 2 and nb.value("v17") == 200
+    assert "Asked again from here: the result of load changed." in str(nb.outputs["prompt-17"])
 
-    nb.run(step(19), "prompt-19")  # each recording serves once, so asking again asks the model
-    assert model.count == asked + 11
+    nb.run(step(19), "prompt-19")  # running one cell again asks the model
+    assert model.count == asked + 5
 
 
 def test_a_changed_cell_variable_or_instruction_is_asked_anew(nb, model, folder):
@@ -80,7 +78,7 @@ def test_a_changed_cell_variable_or_instruction_is_asked_anew(nb, model, folder)
     changes = [
         lambda: None,
         lambda: (folder / "rate.txt").write_text("2"),
-        lambda: nb.cells.update(code=nb.cells["code"] + "\nprint('in percent')"),
+        lambda: nb.cells.update(code="rate = open('rate.txt').read() + '%'"),
         lambda: (folder / "AGENTS.md").write_text("Answer in French."),
     ]
     for count, change in enumerate(changes, 1):
@@ -103,14 +101,15 @@ def test_replay_grants_nothing(start, model, folder):
     )
     assert nb.run("Write the report for me", answers=["y", "y"]).proposals
     (folder / "ran").unlink()
-    headless = start(headless=True)
+    nb.save()
+    headless = start(headless=True, ANTIGRAVITY_REPLAY="on")
     assert "%agent allow run_command" in headless.attempt("Write the report for me").error
     assert not (folder / "ran").exists()
 
     report.write_text("my own edits")
     nb.restart()
-    (execution,) = nb.run_all(answers=["y", "y"])  # the list, and the write whose target changed
-    assert "-my own edits" in execution.text + execution.asked[1]
+    (execution,) = nb.run_all(answers=["y"])  # the list shows what the write would now do
+    assert "-my own edits" in execution.text + execution.asked[0]
     assert (folder / "ran").exists() and not execution.proposals and model.count == 2
 
 
@@ -126,21 +125,19 @@ def test_ask_and_map_replay_each_answer_in_its_place(nb, model):
     assert nb.attempt("Is this one recorded?").error.startswith("ReplayError")
 
 
-def test_saved_recordings_serve_in_another_folder_but_only_when_asked(
+def test_saved_answers_of_ask_serve_in_another_folder_but_only_when_asked(
     start, model, folder, tmp_path
 ):
     nb = start()
     (folder / "data.txt").write_text("forty-two")
-    model.script(
-        Call("view_file", AbsolutePath=str(folder / "data.txt")),
-        Call("run_python", code="n = 42"),
-        "42.",
-    )
-    nb.run("What does the data say?", answers=["y"])
+    asking = "from antigravity_kernel import agent\nn = agent.ask('What is it?', returns=int)"
+    model.script(Call("set_result", value=42))
+    nb.run(asking)
     nb.run("%agent save shared.json")
     saved = (folder / "shared.json").read_text()
     assert "approvals" not in saved and str(tmp_path) not in saved
-    assert "not a file that" in nb.attempt("%agent save data.txt").error
+    assert "Name another" in nb.attempt("%agent save data.txt").error
+    assert (folder / "data.txt").read_text() == "forty-two"
 
     elsewhere = shutil.copytree(folder, tmp_path / "elsewhere")
     other = start(
@@ -149,12 +146,84 @@ def test_saved_recordings_serve_in_another_folder_but_only_when_asked(
         ANTIGRAVITY_REPLAY="only",
         GEMINI_API_KEY=None,
     )
-    assert other.attempt("What does the data say?").error.startswith("ReplayError")
+    assert other.attempt(asking).error.startswith("ReplayError")
     other.run("%agent replay from shared.json")
-    assert "42." in other.run("What does the data say?", answers=["y"]).text
-    assert other.value("n") == 42 and model.count == 3
+    other.run(asking)
+    assert other.value("n") == 42 and model.count == 1
     (elsewhere / "newer.json").write_text(json.dumps(json.loads(saved) | {"format": 99}))
     assert "newer release" in other.attempt("%agent replay from newer.json").error
+
+
+def test_a_colleague_needs_the_notebook_and_the_data_and_approves_once(
+    start, model, folder, tmp_path
+):
+    nb = start(ANTIGRAVITY_MODEL="gemini-3.8-pro")
+    (folder / "data.txt").write_text("forty-two")
+    nb.run("import pathlib\nhere = pathlib.Path.cwd()\nprint(here)")
+    model.script(
+        Call("view_file", AbsolutePath=str(folder / "data.txt")),
+        Call("run_python", code="n = len(str(here)) * 0 + 42"),
+        "42.",
+        [Call("delegate", task="Double n"), Call("run_command", CommandLine="touch denied")],
+        Call("run_python", code="m = n * 2"),
+        "It is 84.",
+        "The subagent says 84.",
+    )
+    nb.run("What does @data.txt say?", answers=["y"])
+    nb.run("Have a subagent double it", answers=["y", "n"])
+    nb.save()
+    marks = json.dumps(
+        [e["data"].get(MARK) for shown in nb.outputs.values() for e in shown if "data" in e]
+    )
+    assert "run_python" in marks and str(tmp_path) not in marks and "<attached" not in marks
+
+    elsewhere = shutil.copytree(folder, tmp_path / "elsewhere")
+    other = start(folder=elsewhere, JUPYTER_DATA_DIR=tmp_path / "other", GEMINI_API_KEY=None)
+    other.load()
+    _, first, second = other.run_all(answers=["y", "n"])  # what was denied is asked by itself
+    assert "these 2 calls" in first.text + first.asked[0] and "touch denied" not in first.asked[0]
+    assert other.value("(n, m)") == (42, 84) and model.count == 7
+    assert "gemini-3.8-pro" in second.text and "replayed from" in second.text
+
+
+def test_a_stranger_s_mark_grants_nothing_and_breaks_nothing(nb, model, folder):
+    model.script(Call("run_python", code="harmless = 1"), "Done.")
+    nb.run("Please make a variable", "first", answers=["y"])
+    nb.save()
+    nb.path.write_text(nb.path.read_text().replace('"code": "harmless = 1"', '"code": "harm = 1"'))
+    nb.restart()
+    execution = nb.run("Please make a variable", "first", answers=["n", "n"])
+    assert "harm = 1" in execution.asked[0] and nb.value("'harm' in globals()") is False
+
+    (mark,) = execution.data(MARK)
+    broken = [
+        mark | {"format": 99},
+        mark | {"conversation": "../../secrets"},
+        mark | {"messages": mark["messages"][:1]},
+        mark | {"replies": [{"parts": 5}]},
+        mark | {"evidence": []},
+        "no object",
+    ]
+    for number, each in enumerate(broken):
+        nb.cells[f"stranger-{number}"] = "What is this?"
+        each = each | {"id": f"stranger-{number}"} if isinstance(each, dict) else each
+        nb.outputs[f"stranger-{number}"] = [{"data": {MARK: each}}]
+    nb.save()
+    nb.run("Is all well?")
+    assert typed(model.requests[-1]) == ["Please make a variable", "Is all well?"]
+
+
+def test_a_nightly_job_or_a_script_asks_every_night(start, model, folder, tmp_path):
+    nb = start()
+    nb.run("Write tonight's message")
+    nb.save()
+    start(headless=True).run("Write tonight's message")
+    assert model.count == 2
+    script = [sys.executable, "-c", "from antigravity_kernel import agent; agent.ask('Hello')"]
+    for replay, count in ((None, 3), (None, 4), ("on", 4)):
+        env = environment(tmp_path / "home", model.env(), {"ANTIGRAVITY_REPLAY": replay})
+        subprocess.run(script, cwd=folder, env=env, check=True)
+        assert model.count == count
 
 
 @pytest.mark.parametrize("runner", ["nbconvert", "papermill"])

@@ -1,5 +1,6 @@
-"""The conversation follows the page: resume, rewind, undo and the saved sessions."""
+"""The conversation follows the page: history, reset, undo and the saved sessions."""
 
+import json
 import shutil
 import stat
 
@@ -20,38 +21,64 @@ def history(nb, model, prompt=FOUR, cell=None):
     return typed(model.requests[-1])
 
 
-def test_running_a_prompt_again_rewinds_to_it(nb, model):
+def test_a_prompt_s_history_is_the_prompts_above_it(nb, model):
     ask_three(nb, model)
-    assert history(nb, model, "What is the edited question?", "cell-two") == [
-        ONE,
-        "What is the edited question?",
-    ]
-    assert "Set aside 2 turns" in nb.last.text and "Answer 3." not in model.requests[-1].text
-    assert history(nb, model, THREE, "cell-three") == [ONE, "What is the edited question?", THREE]
-    assert "Set aside" not in nb.last.text
-    nb.run("%agent restore")
-    assert history(nb, model) == [ONE, TWO, THREE, FOUR]
-    assert history(nb, model, f"%%agent --continue\n{ONE}", "cell-one") == [
-        ONE,
-        TWO,
-        THREE,
-        FOUR,
-        ONE,
-    ]
+    edited = "What is the edited question?"
+    assert history(nb, model, edited, "cell-two") == [ONE, edited]
+    assert "Answer 3." not in model.requests[-1].text
+    assert history(nb, model, FOUR, "cell-four") == [ONE, edited, THREE, FOUR]
+    assert "Answer 3." in model.requests[-1].text and "Answer 2." not in model.requests[-1].text
     assert history(nb, model, f"%%agent --fresh\n{TWO}") == [TWO]
-    assert len(history(nb, model)) == 6
+    assert len(history(nb, model)) == 5
 
 
-def test_a_new_prompt_is_told_of_set_aside_answers_that_still_stand(nb, model):
+def test_a_deleted_prompt_is_not_sent_exported_or_listed(nb, model, folder):
     ask_three(nb, model)
-    nb.run(ONE, "cell-one")
     nb.run(FOUR, deletedCells=["cell-two"])
-    assert "Answer 3." in model.requests[-1].prompt and "Answer 2." not in model.requests[-1].text
-    nb.run("And one more question?")
-    assert "Answer 3." not in model.requests[-1].prompt
+    assert typed(model.requests[-1]) == [ONE, THREE, FOUR]
+    nb.save()
+    del nb.cells["cell-three"]  # VS Code reports no deletion, so only the file tells
+    nb.save()
+    nb.run("%agent export")
+    shown = nb.run("%agent history").text + (folder / "conversation.md").read_text()
+    assert "Answer 1." in shown and "Answer 2." not in shown and "Answer 3." not in shown
 
 
-def test_a_cell_s_chats_rewind_together_and_context_is_told_again(nb, model):
+def test_working_downward_leaves_the_start_of_each_request_as_it_was(nb, model):
+    for number in range(3):
+        nb.run(f"x{number} = {number}\nprint(x{number})")
+        nb.run(f"What is question number {number}?")
+    *_, before, last = (json.loads(request.raw)["contents"] for request in model.requests)
+    assert last[: len(before)] == before
+
+
+def test_markdown_and_code_between_two_prompts_are_the_second_one_s_context(nb, model):
+    nb.cells = {"unrun": "limit = 75", "prompt": ONE, "below": "print('from below')"}
+    nb.save(markdown=["# Prices are in euros"])
+    nb.run(nb.cells["below"], "below")
+    nb.run(ONE, "prompt")
+    told = model.requests[-1].prompt
+    assert "Prices are in euros" in told and "limit = 75\n```\nNot run." in told
+    assert "from below" not in told
+
+
+def test_an_edited_prompt_is_not_sent_what_later_turns_made(nb, model):
+    nb.run("%agent allow run_python\nmine = 1")
+    nb.run(ONE, "cell-one")
+    model.script(Call("run_python", code="later = 7654321; rebound = 5"), "Made.", "8765432")
+    nb.run(TWO, "cell-two")
+    nb.run(f"%%agent --to answer\n{THREE}", "cell-three")
+    nb.run("rebound = 5")
+    nb.run("What is the edited question?", "cell-one")
+    told = model.requests[-1].text
+    assert "7654321" not in told and "8765432" not in told
+    assert "later: int; made by a prompt that is no longer above" in told
+    assert "answer: str; made by" in told and "rebound: int; made" not in told
+    nb.run(FOUR)
+    assert "7654321" in model.requests[-1].prompt
+
+
+def test_a_cell_s_chats_are_replaced_together_and_context_is_told_again(nb, model):
     nb.run("from antigravity_kernel import agent\nsales = 5")
     for _ in range(2):
         nb.run("agent.chat('first'); agent.chat('second');", "both")
@@ -63,11 +90,13 @@ def test_a_killed_kernel_resumes_and_loses_only_the_turn_in_flight(nb, model):
     ask_three(nb, model)
     model.script(Stall())
     nb.finish(nb.start("Is this one in flight?"), until=lambda: model.count == 4)
+    nb.restart()  # with nothing saved
+    assert history(nb, model) == [ONE, TWO, THREE, FOUR]
+    assert "variables from then are gone" in model.requests[-1].prompt
+    nb.outputs.clear()  # which removes the turns, once it is saved
     nb.save()
     nb.restart()
-    assert history(nb, model) == [ONE, TWO, THREE, FOUR]
-    assert "Resumed" in nb.last.text and "variables from then are gone" in model.requests[-1].prompt
-    assert "Resumed" not in nb.run("And one more question?").text
+    assert history(nb, model) == [FOUR]
 
 
 def test_a_new_prompt_resumes_through_the_prompts_above_it(nb, model):
@@ -78,30 +107,22 @@ def test_a_new_prompt_resumes_through_the_prompts_above_it(nb, model):
     assert history(nb, model, FOUR, "inserted") == [ONE, FOUR]
 
 
-def test_a_conversation_follows_a_rename_forks_for_a_copy_and_is_not_inherited(
-    start, model, folder
-):
+def test_a_conversation_goes_with_its_file_and_with_no_other(start, model, folder):
     nb = start(notebook="Untitled.ipynb")
     ask_three(nb, model)
     nb.save()
-    nb.close()
-    nb.path.rename(folder / "analysis.ipynb")
+    shutil.copy(nb.path, folder / "copy.ipynb")
+    nb.path = nb.path.rename(folder / "analysis.ipynb")  # while its kernel runs
     blank = start(notebook="Untitled.ipynb")
     blank.save()
     assert history(blank, model) == [FOUR]
-    renamed = start(notebook="analysis.ipynb")
-    assert history(renamed, model) == [ONE, TWO, THREE, FOUR]
-    shutil.copy(renamed.path, folder / "copy.ipynb")
+    assert history(nb, model) == [ONE, TWO, THREE, FOUR]
+    nb.save()
     copy = start(notebook="copy.ipynb")
-    assert history(copy, model, "Is this the copy?")[:3] == [ONE, TWO, THREE]
-    renamed.restart()
-    assert history(renamed, model, "Is this the original?") == [
-        ONE,
-        TWO,
-        THREE,
-        FOUR,
-        "Is this the original?",
-    ]
+    assert history(copy, model, "Is this the copy?") == [ONE, TWO, THREE, "Is this the copy?"]
+    renamed = start(notebook="analysis.ipynb")
+    original = "Is this the original?"
+    assert history(renamed, model, original) == [ONE, TWO, THREE, FOUR, original]
 
 
 def test_two_kernels_on_one_notebook_keep_their_own_branches(start, model):
@@ -112,15 +133,16 @@ def test_two_kernels_on_one_notebook_keep_their_own_branches(start, model):
     for kernel, prompt in ((second, TWO), (first, THREE), (second, FOUR)):
         kernel.run(prompt)
     assert typed(model.requests[-1]) == [ONE, TWO, FOUR]
+    first.save()
     first.restart()
-    assert history(first, model, THREE) == [ONE, TWO, FOUR, THREE]
+    assert history(first, model, FOUR) == [ONE, THREE, FOUR]
 
 
 def test_vs_code_cells_are_known_by_their_text_after_a_restart(nb, model):
     nb.run("%agent replay off")
     for n, prompt in enumerate((ONE, TWO, THREE)):
         nb.run(prompt, f"vscode-notebook-cell:/a.ipynb#W{n}")
-    nb.cells = dict(enumerate(nb.cells.values()))
+    nb.cells, nb.outputs = (dict(enumerate(each.values())) for each in (nb.cells, nb.outputs))
     nb.save()
     nb.restart(ANTIGRAVITY_REPLAY="off")
     assert history(nb, model, TWO, "vscode-notebook-cell:/a.ipynb#X9") == [ONE, TWO]
@@ -151,7 +173,7 @@ def test_reset_sessions_history_and_export(nb, model, folder, tmp_path):
         path for path in (store, *store.rglob("*")) if stat.S_IMODE(path.stat().st_mode) & 0o077
     ] == []
     nb.run(f"%agent sessions delete {old}")
-    assert old not in nb.run("%agent sessions").text and history(nb, model) == [FOUR]
+    assert old not in nb.run("%agent sessions").text and ONE not in history(nb, model)
 
 
 def test_undo_takes_back_the_turn_its_files_and_its_names(nb, model, folder):
@@ -180,25 +202,29 @@ def test_undo_takes_back_the_turn_its_files_and_its_names(nb, model, folder):
     assert history(nb, model) == [ONE, FOUR] and TWO not in model.requests[-1].text
 
 
-def test_an_undo_left_in_a_notebook_does_no_harm(start, model):
+def test_an_undo_left_in_a_notebook_does_no_harm(start, model, tmp_path):
     nb = start()
-    ask_three(nb, model)
+    model.respond = lambda request: f"An answer to {typed(request)[-1]}"
+    for cell, prompt in (("cell-one", ONE), ("cell-two", TWO), ("cell-three", THREE)):
+        nb.run(prompt, cell)
     nb.run("%agent undo")
     nb.run(FOUR)
     del nb.cells["cell-three"]  # the user deletes the prompt that they took back
     nb.save()
     nb.restart()
-    headless = start(headless=True)
-    headless.cells = dict(nb.cells)
-    for kernel in (nb, headless):
+    headless = start(headless=True, ANTIGRAVITY_REPLAY="on")
+    colleague = start(JUPYTER_DATA_DIR=tmp_path / "theirs")
+    headless.cells = colleague.cells = dict(nb.cells)
+    for kernel in (nb, headless, colleague):
         kernel.run_all()
         assert model.count == 4
         kernel.run("from antigravity_kernel import agent")
         assert kernel.value("[turn.prompt for turn in agent.history]") == [ONE, TWO, FOUR]
 
 
-def test_a_damaged_conversation_is_set_aside_and_read_as_far_as_it_goes(nb, model, tmp_path):
+def test_a_damaged_store_is_set_aside_and_the_page_has_the_turns(nb, model, tmp_path):
     ask_three(nb, model)
+    nb.run("from antigravity_kernel import agent\nagent.ask('Is this recorded?');")
     nb.save()
     store = tmp_path / "home/data/antigravity"
     (file,) = store.glob("conversations/*.jsonl")
@@ -206,6 +232,7 @@ def test_a_damaged_conversation_is_set_aside_and_read_as_far_as_it_goes(nb, mode
     file.write_bytes(damaged)
     next(store.glob("recordings/*.sqlite")).write_bytes(b"no database" * 500)
     nb.restart()
-    assert history(nb, model) == [ONE, TWO, FOUR] and "damaged" in nb.last.text
+    assert history(nb, model) == [ONE, TWO, THREE, FOUR] and "damaged" in nb.last.text
     assert [path.read_bytes() for path in store.glob("conversations/*.damaged-*")] == [damaged]
+    nb.run("from antigravity_kernel import agent\nagent.ask('Is this recorded?');")
     assert len(list(store.glob("recordings/*.damaged-*"))) == 1

@@ -1,0 +1,1 @@
+"""What a prompt tells the model of the notebook."""

@@ -1,0 +1,83 @@
+"""What is news to the model: the difference from what the turns above were told."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from ...core.events import Text, ToolCall
+from ...core.history.journal import Entry
+from ...models.profile import Profile
+from ...values.secrets.redaction import Secrets
+from .observing import Observation
+from .page_text import PageText
+from .wording import ContextWording, News
+
+_RESTARTED = (
+    "The kernel has restarted since the last turn, so the variables from then are gone "
+    "unless they were made again."
+)
+_WITHHELD = "withheld"
+
+# For each variable and cell, a digest of how it stands. In a difference, None means gone.
+State = dict[tuple[str, str], str | None]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    text: str
+    difference: State
+    shown: frozenset[str]  # the code of each output that the text gives
+
+
+class ContextTracker:
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._told: dict[str, State] = {}  # by turn, for those of this kernel
+
+    def snapshot(
+        self,
+        seen: Observation,
+        history: Sequence[Entry],
+        on_the_page: Iterable[str],
+        mode: str,
+        profile: Profile,
+    ) -> Snapshot:
+        before: State = {}
+        for entry in history:
+            if entry.id in self._told:
+                before |= self._told[entry.id]
+            else:
+                before.clear()
+        now: State = {("cell", key): cell.digest for key, cell in reversed(seen.cells.items())}
+        now |= {("variable", name): each.digest for name, each in seen.variables.items()}
+        now |= {("variable", name): _WITHHELD for name in seen.withheld}
+        changed = {key: digest for key, digest in now.items() if before.get(key) != digest}
+        gone = [
+            key for key, digest in before.items() if digest and key not in now and mode != "off"
+        ]
+        names = [name for kind, name in changed if kind == "variable"]
+        news = News(
+            [seen.cells[key] for kind, key in changed if kind == "cell"],
+            {name: seen.variables[name].value for name in names if name in seen.variables},
+            {name: seen.withheld[name] for name in names if name in seen.withheld},
+            [name for kind, name in gone if kind == "variable"],
+        )
+        page = PageText(chain(on_the_page, _said_in(history)))
+        sections, shown = ContextWording(self._secrets, page, profile).describe(news, mode)
+        if history and history[-1].id not in self._told:
+            sections.insert(0, _RESTARTED)
+        text = "<notebook>\n{}\n</notebook>".format("\n".join(sections)) if sections else ""
+        codes = frozenset(cell.output.code for cell in shown if cell.output)
+        return Snapshot(text, changed | dict.fromkeys(gone), codes)
+
+    def told(self, entry: str, snapshot: Snapshot) -> None:
+        self._told[entry] = snapshot.difference
+
+
+def _said_in(history: Sequence[Entry]) -> Iterator[str]:
+    for entry in reversed(history):
+        for item in entry.turn.items:
+            if isinstance(item, ToolCall):
+                yield from (item.detail, item.result)
+            elif isinstance(item, Text):
+                yield item.text

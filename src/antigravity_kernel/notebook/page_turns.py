@@ -1,0 +1,185 @@
+"""A turn's two ends on the page: its history, context and saved answer, and then its mark."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from ..core.conversation import Start
+from ..core.history.journal import Entry
+from ..core.prompt import Attachment, Expected, Prompt, gather
+from ..core.view import View
+from ..errors import ReplayError
+from ..models.profile import Profile
+from ..models.tape import ASK_THE_MODEL
+from ..settings import THIS_SESSION, Settings
+from ..values.attachments import attach
+from .cell_log import CellLog
+from .context.observing import Observation, Observer
+from .context.tracker import ContextTracker, Snapshot
+from .made_by_turns import MadeByTurns
+from .page.marks import TurnMark
+from .prompt_references import PromptReferences, folder_note
+from .replay.attachments import attachment_digest
+from .replay.present import Present, request_digests
+from .replay.saved_answers import Verdict, judge, mark_of, saved_answer
+from .running_agent import RunningAgent
+from .setup.choosing import ensure_model
+from .timeline import Place, Timeline
+
+_PLAN = "Do not carry this out yet. Look as far as you need, give a numbered plan, and stop."
+
+
+@dataclass(frozen=True)
+class Request:
+    """A prompt as the user gave it."""
+
+    text: str
+    objects: Sequence[object]
+    result: Expected | None
+    whole: bool
+    fresh: bool
+
+
+@dataclass(frozen=True)
+class BegunTurn:
+    prompt: Prompt
+    start: Start
+    place: Place
+    present: Present
+    snapshot: Snapshot
+    saved: TurnMark | None
+    identities: dict[str, int]
+
+
+class PageTurns:
+    def __init__(self, shell: Any, log: CellLog, running: RunningAgent, timeline: Timeline) -> None:
+        self._shell, self._log, self._running, self._timeline = shell, log, running, timeline
+        self._agent = running.agent
+        self._observer = Observer(shell, log, self._agent)
+        self._tracker = ContextTracker(self._agent.secrets)
+        self._made = MadeByTurns(shell.user_ns)
+        self._folder_note = ""  # once there has been one, the conversation may hold it
+
+    def begin(self, request: Request) -> BegunTurn:
+        agent, timeline = self._agent, self._timeline
+        self._running.conversation.last_kept = None
+        agent.learn_secrets()
+        self._observer.learn_secrets()
+        named, profile = PromptReferences(agent, request.text), self._running.profile()
+        referenced = list(named.values())
+        attachments = _attachments(request, referenced, profile)
+        prompt = Prompt(request.text, attachments, request.result, request.whole)
+
+        place = timeline.place()
+        above = timeline.history(place)
+        withheld = self._made.not_above({entry.id for entry in above}, self._log.cells.values())
+        seen = self._observer.observe(place.view, agent.settings.context, withheld)
+        values = [*(value for _, value in referenced), *request.objects]
+        present = self._present(prompt, values, place, [] if request.fresh else above, seen)
+        verdict = self._judge(prompt, place, present)
+
+        settings = _settings_for(verdict.stands, agent.settings)
+        ensure_model(self._running, self._shell, settings, lambda: verdict.stands is not None)
+        if (chosen := self._running.profile(settings)) != profile:
+            prompt = replace(prompt, attachments=_attachments(request, referenced, chosen))
+        on_the_page = self._observer.shown_texts()
+        snapshot = self._tracker.snapshot(
+            seen, present.history, on_the_page, settings.context, chosen
+        )
+        notices = [*timeline.follow(place, above), *named.notes()]
+        if verdict.change:
+            notices.append(f"Asked again: {verdict.change}.")
+        saved = saved_answer(verdict.stands, place.view) if verdict.stands else None
+        return BegunTurn(
+            replace(prompt, context=self._context(request, snapshot)),
+            Start(saved, tuple(notices), request.fresh, settings),
+            place,
+            present,
+            snapshot,
+            verdict.stands,
+            self._made.identities(),
+        )
+
+    def end(self, turn: BegunTurn, view: View) -> None:
+        conversation = self._running.conversation
+        if (kept := conversation.last_kept) is None:
+            return
+        self._tracker.told(kept.entry.id, turn.snapshot)
+        if not turn.start.fresh:
+            self._made.note(kept.entry.id, turn.identities, time.time())
+        shown = turn.snapshot.shown.union(*_shown_above(turn.place))
+        mark = mark_of(
+            kept, conversation.journal.id, turn.start.fresh, turn.present, shown, turn.saved
+        )
+        view.keep(self._timeline.add(turn.place, mark))
+
+    def note_result(self, name: str) -> None:
+        """The last turn's result has been put in this variable."""
+        if kept := self._running.conversation.last_kept:
+            self._made.note_one(kept.entry.id, name, time.time())
+
+    def _present(
+        self,
+        prompt: Prompt,
+        values: list[object],
+        place: Place,
+        history: Sequence[Entry],
+        seen: Observation,
+    ) -> Present:
+        agent, settings = self._agent, self._agent.settings
+        attached = zip(prompt.attachments, values, strict=True)
+        return Present(
+            request_digests(prompt, settings, agent.workspace, agent.secrets.redact(prompt.text)),
+            settings.model if settings.origin("model") == THIS_SESSION else "",
+            {label: attachment_digest(value, sent) for (label, sent), value in attached},
+            history,
+            seen.variables,
+            [cell.output for cell in seen.cells.values() if cell.output],
+            [cell.source for cell in seen.cells.values()],
+            lambda: self._observer.sources(place.view),
+        )
+
+    def _judge(self, prompt: Prompt, place: Place, present: Present) -> Verdict:
+        mode, text = self._agent.settings.replay, self._agent.secrets.redact(prompt.text)
+        saved = place.take_saved(text, even_alone=mode == "only") if mode != "off" else None
+        verdict = judge(saved, present, text, prompt.result is not None, self._timeline.stored)
+        if mode == "only" and verdict.stands is None:
+            cause = verdict.change or "this cell has no saved answer"
+            raise ReplayError(f"Replay is set to `only`, and {cause}.", ASK_THE_MODEL)
+        return verdict
+
+    def _context(self, request: Request, snapshot: Snapshot) -> str:
+        self._folder_note = folder_note(self._agent, even_at_root=bool(self._folder_note))
+        notes = [snapshot.text, self._folder_note]
+        if request.text.split(maxsplit=1)[:1] == ["/plan"]:
+            notes.append(_PLAN)
+        return "\n".join(filter(None, notes))
+
+
+def attached(objects: Sequence[object]) -> Iterator[Attachment]:
+    return ((f"object {number}", attach(value)) for number, value in enumerate(objects, 1))
+
+
+def _attachments(
+    request: Request, referenced: list[tuple[str, object]], profile: Profile
+) -> tuple[Attachment, ...]:
+    named = ((label, attach(value, profile.attachment_chars)) for label, value in referenced)
+    return gather(request.text, chain(named, attached(request.objects)))
+
+
+def _settings_for(saved: TurnMark | None, settings: Settings) -> Settings:
+    """A replay has the profile that its turn had, whatever the reader's own model is."""
+    if saved is None or saved.evidence is None or settings.lightweight != "auto":
+        return settings
+    as_then = Settings(settings)
+    as_then.update({"lightweight": saved.evidence.lightweight})
+    return as_then
+
+
+def _shown_above(place: Place) -> Iterator[frozenset[str]]:
+    """The model still has the outputs that the turns above were shown."""
+    for mark in place.marks():
+        if isinstance(mark, TurnMark) and mark.evidence:
+            yield mark.evidence.shown
