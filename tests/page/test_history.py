@@ -75,7 +75,7 @@ def test_an_edited_prompt_is_not_sent_what_later_turns_made(nb, model):
     assert "later: int; made by a prompt that is no longer above" in told
     assert "answer: str; made by" in told and "rebound: int; made" not in told
     nb.run(FOUR)
-    assert "7654321" in model.requests[-1].prompt
+    assert "7654321" in model.requests[-1].text and "8765432" in model.requests[-1].prompt
 
 
 def test_a_cell_s_chats_are_replaced_together_and_context_is_told_again(nb, model):

@@ -193,7 +193,10 @@ def test_a_stranger_s_mark_grants_nothing_and_breaks_nothing(nb, model, folder):
     nb.path.write_text(nb.path.read_text().replace('"code": "harmless = 1"', '"code": "harm = 1"'))
     nb.restart()
     execution = nb.run("Please make a variable", "first", answers=["n", "n"])
-    assert "harm = 1" in execution.asked[0] and nb.value("'harm' in globals()") is False
+    assert (
+        "harm = 1" in execution.text + execution.asked[0]
+        and nb.value("'harm' in globals()") is False
+    )
 
     (mark,) = execution.data(MARK)
     broken = [
@@ -258,7 +261,9 @@ def test_headless_runs(start, model, folder, tmp_path, runner):
     model.script(Status(400, "The service says no."), "Rainy")
     failed = run()
     assert failed.returncode and "The service says no" in failed.stderr
-    assert run().returncode == run(ANTIGRAVITY_REPLAY="only").returncode == 0
+    assert run().returncode == 0
+    shutil.copy(folder / "out.ipynb", folder / "in.ipynb")
+    assert run(ANTIGRAVITY_REPLAY="only").returncode == 0
     city = "Rome" if runner == "papermill" else "Oslo"
     written = (folder / "out.ipynb").read_text()
     assert (

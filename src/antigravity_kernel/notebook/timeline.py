@@ -61,6 +61,7 @@ class Timeline:
         self._in_order = PageInOrder(log, self._format, root, self._replay_asked)
         self._place: Place | None = None
         self._opened = False
+        self._taken_back: set[str] = set()
 
     def place(self) -> Place:
         """The page is read once for each run of a cell."""
@@ -100,6 +101,8 @@ class Timeline:
         """Note a mark of the running cell. Returns it as its output must carry it."""
         stored = self._format.write(mark)
         place.made.append(mark)
+        if isinstance(mark, TurnMark):
+            self._taken_back.discard(mark.entry.id)
         if place.page and place.cell:
             place.page.add(place.cell, mark, stored)
         return stored
@@ -145,8 +148,13 @@ class Timeline:
                 ]
                 return lines, self.add(place, typed_for[0])
             self.follow(place, history)
-            lines = [f"Took back “{_opening(history[-1])}”.", *self._conversation.undo()]
-            return lines, self.add(place, Undone.of(history[-1]))
+            last, lines = history[-1], self._conversation.undo()
+            if last.id in self._taken_back:
+                lines = [f"Nothing was undone: “{_opening(last)}” has been taken back already."]
+            else:
+                lines.insert(0, f"Took back “{_opening(last)}”.")
+            self._taken_back.add(last.id)
+            return lines, self.add(place, Undone.of(last))
 
     def protect_notebook(self) -> None:
         """No tool may write the open notebook as a file, under whatever name it now has."""
@@ -182,6 +190,8 @@ class Timeline:
         """The one that the page's marks name, unless that is another notebook's, as in a copy."""
         marks = [*place.marks(), *place.view.saved]
         for mark in reversed(marks if place.cell is None or place.cell.id else []):
+            if isinstance(mark, Reset):
+                break
             if isinstance(mark, TurnMark) and mark.evidence:
                 journal = self.stored.journal(mark.conversation)
                 if journal and journal.label.notebook == place.view.notebook:

@@ -1,7 +1,7 @@
 """The page without our extension: the saved file, amended by what has run in this kernel."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...models.wire import Json
@@ -11,6 +11,16 @@ from .marks import Mark
 from .notebook_file import NotebookFile, SavedCell
 from .unsaved import UnsavedAnswers
 from .view import PageCell, PageView
+
+
+@dataclass
+class _Given:
+    """The marks that one execution of a cell made."""
+
+    execution: Cell
+    stamp: str  # of the file at that time
+    marks: list[Mark] = field(default_factory=list)
+    stored: list[Json] = field(default_factory=list)
 
 
 class PageOfFile:
@@ -32,101 +42,91 @@ class PageOfFile:
         self._seen_in_file: set[str] = set()
         # Run All clears every cell first, and an autosave may write that to the file.
         self._last_shown: dict[str, tuple[Mark, ...]] = {}
-        self._given: dict[str, tuple[Cell, list[tuple[Mark, Json]]]] = {}  # by cell, in this kernel
-        self._saved_ids: dict[str, str] = {}  # for a front end whose ids are not the saved ones
+        self._given: dict[str, _Given] = {}  # by the front end's id for the cell
+        self._saved_ids: dict[str, str] = {}  # by the same
 
     def view(self, cell: Cell | None) -> PageView | None:
         cells = list(self._cells(cell))
         notebook = str(self._file.path or "")
-        if cell is None or not cell.id:
+        if cell is None:
             return PageView(cells, notebook=notebook)
         place = next(number for number, each in enumerate(cells) if each.ran is cell)
-        # Where unsaved code stands is not known, so it counts as above if it has run.
-        after, in_file = cells[place + 1 :], self._seen_in_file
-        unplaced = [
-            e for e in after if e.ran and e.ran.is_code and not e.marks and e.id not in in_file
-        ]
-        return PageView(
-            [*cells[:place], *unplaced],
-            [
-                replace(e, marks=e.marks or self._last_shown.get(e.id, ()))
-                for e in after
-                if e not in unplaced
-            ],
-            self._last_shown.get(cells[place].id, ()),
-            cell.id not in self._given,
-            notebook,
-        )
+        above, below = cells[:place], []
+        for each in cells[place + 1 :]:
+            # Where unsaved code stands is not known, so it counts as above if it has run.
+            if each.ran and not each.marks and each.id not in self._seen_in_file:
+                above.append(each)
+            else:
+                below.append(replace(each, marks=each.marks or self._last_shown.get(each.id, ())))
+        saved = self._last_shown.get(cells[place].id, ())
+        return PageView(above, below, saved, cell.id not in self._given, notebook)
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
-        if cell.id not in self._given or self._given[cell.id][0] is not cell:
-            self._given[cell.id] = (cell, [])
-        given = self._given[cell.id][1]
-        given.append((mark, stored))
+        given = self._given.get(cell.id)
+        if given is None or given.execution is not cell:
+            given = self._given[cell.id] = _Given(cell, self._file.stamp)
+        given.marks.append(mark)
+        given.stored.append(stored)
         id = self._saved_ids.get(cell.id, cell.id)
-        self._last_shown[id] = tuple(mark for mark, _ in given)
+        self._last_shown[id] = tuple(given.marks)
         if self._unsaved:
-            marks = tuple(stored for _, stored in given)
-            self._unsaved.add(
-                self._file.stamp, SavedCell(id, "code", self._redact(cell.source), marks)
-            )
+            source = self._redact(cell.source)
+            self._unsaved.add(self._file.stamp, SavedCell(id, "code", source, tuple(given.stored)))
 
     def _cells(self, current: Cell | None) -> Iterator[PageCell]:
-        executions = {
-            each.id: each for each in (*self._log.cells.values(), current) if each and each.id
-        }
-        stored = self._stored(set(executions))
-        ran = self._by_saved_id(executions, stored)
-        unsaved = sorted((id for id in ran if id not in stored), key=lambda id: ran[id].first_run)
-        for id in (*stored, *unsaved):
-            saved, execution = stored.get(id), ran.get(id)
-            marks = self._marks.read(saved.marks) if saved else ()
-            if marks and not (execution and execution.id in self._given):
+        executions = {e.id: e for e in (*self._log.cells.values(), current) if e and e.id}
+        stored = self._stored(executions)
+        ran, stamp = self._by_saved_id(executions, stored), self._file.stamp
+        for id, saved in stored.items():
+            marks = self._marks.read(saved.marks)
+            if marks and not (id in ran and ran[id].id in self._given):
                 self._last_shown[id] = marks
-            if execution and (saved or id not in self._seen_in_file or execution is current):
-                given = self._given.get(execution.id)
-                marks = tuple(m for m, _ in given[1]) if given and given[0] is execution else ()
-                yield PageCell(id, "code", execution.source, marks, execution)
-            elif saved and id not in self._log.deleted:
-                yield PageCell(
-                    id, saved.kind, saved.source, marks, self._log.execution("", saved.source)
-                )
+            if id in ran:
+                yield self._as_run(id, ran[id])
+            elif id not in self._log.deleted:
+                before_loading = self._log.execution("", saved.source)
+                yield PageCell(id, saved.kind, saved.source, marks, before_loading)
+        for id in sorted(ran.keys() - stored.keys(), key=lambda id: ran[id].first_run):
+            given = self._given.get(ran[id].id)
+            was_deleted = id in self._seen_in_file or (given and stamp and given.stamp != stamp)
+            if ran[id] is current or not was_deleted:
+                yield self._as_run(id, ran[id])
 
-    def _stored(self, run_here: set[str]) -> dict[str, SavedCell]:
+    def _as_run(self, id: str, execution: Cell) -> PageCell:
+        given = self._given.get(execution.id)
+        marks = tuple(given.marks) if given and given.execution is execution else ()
+        return PageCell(id, "code", execution.source, marks, execution)
+
+    def _stored(self, executions: dict[str, Cell]) -> dict[str, SavedCell]:
         """The file's cells, with the answers that the kernel before this one gave since."""
-        in_file = self._file.cells(run_here)
+        in_file = self._file.cells(set(executions))
         stored = {cell.id or f"cell {number}": cell for number, cell in enumerate(in_file)}
         self._seen_in_file.update(stored)
-        if self._unsaved is None:
-            self._open_unsaved(run_here)
-        elif self._file.stamp != self._first_stamp:
+        if self._unsaved is None and (self._file.path or executions):
+            # Colab names no file. A notebook is then known by the first of its cells to run.
+            name = self._file.path or min(executions.values(), key=lambda e: e.first_run).id
+            self._unsaved, self._first_stamp = (
+                UnsavedAnswers(self._store, str(name)),
+                self._file.stamp,
+            )
+            self._from_last_kernel = {e.id: e for e in self._unsaved.read(self._first_stamp)}
+        if self._file.stamp != self._first_stamp:
             self._from_last_kernel = {}
         return stored | self._from_last_kernel
-
-    def _open_unsaved(self, run_here: set[str]) -> None:
-        self._first_stamp = self._file.stamp
-        # Colab names no file. A notebook is then known by the first cell that ran.
-        first = min(self._log.cells.values(), key=lambda cell: cell.first_run, default=None)
-        name = str(self._file.path or (first.key if first else min(run_here, default="")))
-        if name:
-            self._unsaved = UnsavedAnswers(self._store, name)
-            self._from_last_kernel = {
-                cell.id: cell for cell in self._unsaved.read(self._first_stamp)
-            }
 
     def _by_saved_id(
         self, executions: dict[str, Cell], stored: dict[str, SavedCell]
     ) -> dict[str, Cell]:
         """VS Code's ids, and those of a notebook saved without any, are matched by the source."""
-        for id, execution in executions.items():
-            if id not in self._saved_ids:
-                taken = set(self._saved_ids.values())
-                alike = (
-                    key
-                    for key, cell in stored.items()
-                    if (not cell.id or not execution.stable_id)
-                    and key not in taken
-                    and cell.source.strip() == execution.source.strip()
-                )
-                self._saved_ids[id] = id if id in stored else next(alike, id)
-        return {self._saved_ids[id]: execution for id, execution in executions.items()}
+        unplaced = [id for id in executions if self._saved_ids.get(id, id) not in stored]
+        if unplaced:
+            taken = {self._saved_ids.get(id, id) for id in executions}
+            free: dict[str, list[str]] = {}
+            for key, cell in stored.items():
+                if key not in taken and cell.kind == "code":
+                    free.setdefault(cell.source.strip(), []).append(key)
+            for id in unplaced:
+                alike = free.get(executions[id].source.strip())
+                if alike and not (executions[id].stable_id and stored[alike[0]].id):
+                    self._saved_ids[id] = alike.pop(0)
+        return {self._saved_ids.get(id, id): execution for id, execution in executions.items()}
