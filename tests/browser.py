@@ -98,6 +98,14 @@ class Server:
         self._env = private_environment(home, python) | (env or {})
         disabled = ["@jupyterlab/apputils-extension:announcements"]
         disabled += [] if widgets else ["@jupyter-widgets/jupyterlab-manager"]
+        # Ahead of the installed copy, which is as old as the last install.
+        ours = home / "data" / "labextensions" / "antigravity-kernel"
+        shutil.copytree(
+            Path(__file__).parents[1] / "labextension",
+            ours,
+            ignore=shutil.ignore_patterns("node_modules"),
+            dirs_exist_ok=True,
+        )
         config = home / "config" / "labconfig" / "page_config.json"
         config.parent.mkdir(parents=True, exist_ok=True)
         config.write_text(json.dumps({"disabledExtensions": dict.fromkeys(disabled, True)}))
@@ -165,7 +173,17 @@ class Notebook:
     `interface` is "lab", "notebook" or "voila", and by default the server's own.
     """
 
-    def __init__(self, browser, server, name, cells=None, kernel="python3", interface=None, **tab):
+    def __init__(
+        self,
+        browser,
+        server,
+        name,
+        cells=None,
+        kernel="python3",
+        interface=None,
+        extension=True,
+        **tab,
+    ):
         if cells is not None:
             server.write(name, cells, kernel)
         self.path = server.folder / f"{name}.ipynb"
@@ -174,6 +192,8 @@ class Notebook:
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.on("dialog", lambda dialog: dialog.accept())
+        if not extension:
+            self.page.route("**/antigravity-kernel/static/*", lambda route: route.abort())
         self._interface = interface or server.kind
         route = {"lab": f"lab/workspaces/{name}/tree", "notebook": "notebooks"}
         self.page.goto(server.address(f"{route.get(self._interface, 'voila/render')}/{name}.ipynb"))
@@ -213,11 +233,29 @@ class Notebook:
     def run_all(self):
         self.command("notebook:run-all-cells")
 
-    def run(self, index):
+    def finish(self, name, **arguments):
+        """Give a command, and wait until it is done."""
+        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def restart(self):
+        script = "() => window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
+        self.page.evaluate(script)
+        self.wait_until("idle")
+
+    def rename(self, name):
+        script = "name => window.jupyterapp.shell.currentWidget.context.rename(name)"
+        self.page.evaluate(script, f"{name}.ipynb")
+        self.path = self.path.with_name(f"{name}.ipynb")
+
+    def select(self, index):
         script = (
             "index => { window.jupyterapp.shell.currentWidget.content.activeCellIndex = index }"
         )
         self.page.evaluate(script, index)
+
+    def run(self, index):
+        self.select(index)
         self.command("notebook:run-cell")
 
     def output(self, index):
@@ -225,6 +263,24 @@ class Notebook:
 
     def button(self, label):
         return self.page.locator(".jupyter-button").get_by_text(label, exact=True)
+
+    def edit(self, script, *arguments):
+        """Run JavaScript on `notebook`, the shared model, with `$` for the arguments."""
+        function = f"""$ => {{
+            const notebook = window.jupyterapp.shell.currentWidget.model.sharedModel
+            {script}
+        }}"""
+        return self.page.evaluate(function, list(arguments))
+
+    def set_source(self, index, source):
+        self.edit("notebook.getCell($[0]).setSource($[1])", index, source)
+
+    def insert(self, index, source, kind="code"):
+        self.edit("notebook.insertCell($[0], {source: $[1], cell_type: $[2]})", index, source, kind)
+
+    def delete(self, index):
+        self.select(index)
+        self.finish("notebook:delete-cell")
 
     def type_in(self, text):
         """Answer the input box that `input()` opened."""

@@ -16,8 +16,8 @@ def parser() -> argparse.ArgumentParser:
     def add(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text)
 
-    add("doctor", "Check the harness, kernelspec, key, model and widgets.")
-    install = add("install", "Register this environment's kernel with Jupyter.")
+    add("doctor", "Check the harness, kernelspec, key, model, widgets and extension.")
+    install = add("install", "Register this environment's kernel and extension with Jupyter.")
     where = install.add_mutually_exclusive_group()
     where.add_argument("--user", action="store_true", help="for this user (the default)")
     where.add_argument(

@@ -9,7 +9,7 @@ from ipykernel.kernelapp import IPKernelApp
 from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
-from .jupyter import requests
+from .jupyter import reloads
 from .jupyter.frontend import is_whole_cell
 from .magics import attach
 from .notebook.session import notebook_session
@@ -43,7 +43,7 @@ class AntigravityKernel(IPythonKernel):
 
     def start(self) -> None:
         super().start()
-        requests.follow(self)
+        reloads.follow(self)
         # The kernelspec's -P keeps the notebook's folder out of start-up, and IPython then leaves
         # it out for good. The user's own modules belong where IPython would have put them.
         unwanted = getattr(self.parent, "ignore_cwd", False) or os.environ.get("PYTHONSAFEPATH")

@@ -5,7 +5,7 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.magic import no_var_expand
 
-from .jupyter import requests
+from .jupyter import reloads
 from .notebook.session import notebook_session
 from .system.interrupts import held
 
@@ -13,7 +13,7 @@ from .system.interrupts import held
 @held()
 def load(shell: Any) -> None:
     if attach(shell):
-        requests.follow(getattr(shell, "kernel", None))
+        reloads.follow(getattr(shell, "kernel", None))
         notebook_session.warm_up()
 
 

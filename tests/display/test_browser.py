@@ -176,9 +176,9 @@ ${link}$ \\$ {link} \\$ \\\\({link}\\\\) $\\style{{background:url({url})}}{{x}}$
     assert "not that one" in str(model.requests[2].results)
 
 
-def test_an_approval_survives_a_reload(open_notebook, lab, model):
+def test_an_approval_survives_a_reload_without_the_extension(open_notebook, lab, model):
     model.script(touch("reloaded"), "All done.")
-    notebook = open_notebook("reload", ["Please make the file."])
+    notebook = open_notebook("reload", ["Please make the file."], extension=False)
     notebook.run_all()
     notebook.button("Allow").wait_for()
     notebook.save()

@@ -77,7 +77,7 @@ def test_running_again_clearing_and_deleting_end_the_turn_that_asked(browser, la
 def test_reloading_at_the_set_up_card_and_closing_the_tab(browser, lab, model):
     guarded = "try:\n    agent.chat('Make it.')\nfinally:\n    open('ended', 'w').close()"
     cells = ["%agent setup", "6 * 7", f"from antigravity_kernel import agent\n{IMPATIENT}", guarded]
-    notebook = Notebook(browser, lab, "reload", cells, "antigravity")
+    notebook = Notebook(browser, lab, "reload", cells, "antigravity", extension=False)
     notebook.run(0)
     notebook.button("Continue").wait_for()
     notebook.page.reload()

@@ -30,9 +30,10 @@ def broken(done):
 
 
 def test_the_doctor_passes_a_sound_installation(cli, model):
+    cli("install")
     done = cli("doctor")
     assert done.returncode == 0, done.stdout
-    assert done.stdout.count("ok  ") == 7 and model.count == 1 and not model.refused
+    assert done.stdout.count("ok  ") == 8 and model.count == 1 and not model.refused
     assert model.requests[0].tools and "takes a tool" in done.stdout
 
 
@@ -43,14 +44,22 @@ def test_the_doctor_says_how_to_mend_each_part(cli, tmp_path):
     argv = [str(tmp_path / "deleted/python"), *KERNELSPEC["argv"][1:]]
     (spec / "kernel.json").write_text(json.dumps(KERNELSPEC | {"argv": argv}))
     (lab := tmp_path / "home/config/labconfig").mkdir(parents=True)
+    (stale := tmp_path / "home/data/labextensions/antigravity-kernel").mkdir(parents=True)
+    (stale / "package.json").write_text('{"version": "0.0.1"}')
     disabled = {"disabledExtensions": {"@jupyter-widgets/jupyterlab-manager": True}}
     (lab / "page_config.json").write_text(json.dumps(disabled))
-    done = cli("doctor", ANTIGRAVITY_HARNESS_PATH=fake, GEMINI_API_KEY="a-wrong-key-123456")
+    done = cli(
+        "doctor",
+        JUPYTER_PREFER_ENV_PATH=0,
+        ANTIGRAVITY_HARNESS_PATH=fake,
+        GEMINI_API_KEY="a-wrong-key-123456",
+    )
     said = broken(done)
     assert done.returncode == 1 and "a-wrong-key" not in done.stdout
     assert "no such library" in said["harness"] and "ANTIGRAVITY_HARNESS_PATH" in said["harness"]
     assert "antigravity-kernel install --name old" in said["kernelspec"]
     assert "jupyter labextension enable" in said["widgets"]
+    assert f"{stale} is of another version" in said["extension"]
     assert "GEMINI_API_KEY" in said["model"]
 
     assert cli("install", "--name", "old").returncode == 0
@@ -64,6 +73,7 @@ def test_install_writes_the_wheels_kernelspec_with_this_python(cli, tmp_path):
     argv = [sys.executable, *KERNELSPEC["argv"][1:]]
     assert json.loads((folder / "kernel.json").read_text()) == KERNELSPEC | {"argv": argv}
     assert os.path.isabs(argv[0])
+    assert (folder.parents[1] / "labextensions/antigravity-kernel/static/load.js").exists()
     assert "cannot name a kernel" in cli("install", "--name", "..").stderr
     (tmp_path / "file").touch()
     refused = cli("install", "--prefix", tmp_path / "file")

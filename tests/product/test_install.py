@@ -45,9 +45,15 @@ def test_the_wheel_brings_the_kernel_the_extension_and_the_command(tmp_path, mod
 
     spec = fresh / "share/jupyter/kernels/antigravity/kernel.json"
     assert json.loads(spec.read_text()) == KERNELSPEC
+    extension = fresh / "share/jupyter/labextensions/antigravity-kernel"
+    assert f"-{json.loads((extension / 'package.json').read_text())['version']}-" in wheel.name
+    scripts = sorted(path.name for path in (ROOT / "labextension/static").iterdir())
+    assert sorted(path.name for path in (extension / "static").iterdir()) == scripts
     model.script("Hello from the wheel.")
     assert "Hello from the wheel." in run(python, "-c", LOAD)
     assert Path(run(python, "-c", FIND).strip()) == Path(paths["stdlib"], "antigravity.py")
     run(Path(paths["scripts"], "antigravity-kernel"), "install", "--sys-prefix")
     assert Path(json.loads(spec.read_text())["argv"][0]).parent == python.parent
     assert spec.with_name("logo-64x64.png").exists()
+    run(Path(paths["scripts"], "antigravity-kernel"), "install")
+    assert (tmp_path / "home/data/labextensions/antigravity-kernel/static/load.js").exists()

@@ -23,7 +23,7 @@ from ..jupyter.compatibility import faults_of_a_new_kernel
 from ..models.connection_check import check_answer
 from ..models.service import is_local
 from ..settings import Settings
-from .install import MODULE
+from .install import EXTENSION, MODULE
 
 _MANAGER = "@jupyter-widgets/jupyterlab-manager"
 
@@ -66,6 +66,7 @@ async def _examine() -> bool:
         await check("harness", lambda: _harness(Agent(runtime, Path.cwd(), settings)))
         await check("kernelspec", _kernelspec)
         await check("widgets", _widgets)
+        await check("extension", _extension)
         await check("jupyter", _jupyter)
         if readable and await check("key", key):
             await check("model", model)
@@ -128,13 +129,40 @@ async def _widgets() -> str:
             f"ipywidgets or its JupyterLab extension is missing, {typed}. Run `pip install "
             "--force-reinstall --no-deps ipywidgets jupyterlab-widgets`."
         )
+    if _is_disabled(_MANAGER):
+        raise SetupError(
+            f"JupyterLab's widget extension is disabled, {typed}. Run `jupyter labextension "
+            f"enable {_MANAGER}`."
+        )
+    return "installed here; a Jupyter server in another environment needs jupyterlab-widgets too"
+
+
+async def _extension() -> str:
+    without = "so the agent reads the saved file and not the live page"
+    mend = "Run `antigravity-kernel install`, and reload the page."
+    folders = (Path(folder, EXTENSION) for folder in jupyter_path("labextensions"))
+    folder = next((each for each in folders if (each / "package.json").exists()), None)
+    if folder is None:
+        raise SetupError(f"Our JupyterLab extension is missing, {without}. {mend}")
+    found = None
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        found = json.loads((folder / "package.json").read_bytes())["version"]
+    if found != version("antigravity-kernel"):
+        raise SetupError(
+            f"The JupyterLab extension in {folder} is of another version than this package. "
+            f"Delete that folder. {mend}"
+        )
+    if _is_disabled(EXTENSION):
+        raise SetupError(
+            f"Our JupyterLab extension is disabled, {without}. Run `jupyter labextension enable "
+            f"{EXTENSION}`."
+        )
+    return f"in {folder}; `antigravity-kernel install` gives it to a server in another environment"
+
+
+def _is_disabled(extension: str) -> bool:
     for folder in jupyter_config_path():  # the first file that names it decides
         with suppress(OSError, ValueError, KeyError, TypeError):
             page = json.loads(Path(folder, "labconfig", "page_config.json").read_bytes())
-            if not page["disabledExtensions"][_MANAGER]:
-                break
-            raise SetupError(
-                f"JupyterLab's widget extension is disabled, {typed}. Run `jupyter labextension "
-                f"enable {_MANAGER}`."
-            )
-    return "installed here; a Jupyter server in another environment needs jupyterlab-widgets too"
+            return bool(page["disabledExtensions"][extension])
+    return False

@@ -1,4 +1,4 @@
-"""`antigravity-kernel install`: a kernelspec that any Jupyter server can start."""
+"""`antigravity-kernel install`: a kernelspec and an extension for any Jupyter server."""
 
 import json
 import re
@@ -9,14 +9,16 @@ from importlib import metadata
 from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.paths import jupyter_data_dir
 
 from ..errors import SetupError, UsageError
 
 MODULE = "antigravity_kernel.kernel"
+EXTENSION = "antigravity-kernel"
 
 
 def install(name: str, prefix: str | None) -> str:
-    """Register the kernel for this user, or under `prefix`. Returns its folder."""
+    """Register both for this user, or under `prefix`. Returns the kernel's folder."""
     # Jupyter also takes "..", and would replace its whole data folder.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
         raise UsageError(
@@ -34,6 +36,8 @@ def install(name: str, prefix: str | None) -> str:
         "metadata": {"debugger": True},
     }
     try:
+        data = Path(prefix, "share", "jupyter") if prefix else Path(jupyter_data_dir())
+        _copy_extension(data / "labextensions" / EXTENSION)
         with tempfile.TemporaryDirectory() as scratch:
             # Not the temporary folder itself, whose mode would shut other users out of the copy.
             (draft := Path(scratch, "kernel")).mkdir()
@@ -49,3 +53,22 @@ def install(name: str, prefix: str | None) -> str:
             f"Cannot write {error.filename}: {error.strerror}. Choose a place that you may write "
             "to, with --user or --prefix."
         ) from None
+
+
+def _copy_extension(target: Path) -> None:
+    """A server in another environment does not see the one that the wheel brings."""
+    source = _extension_folder()
+    if source is None or source.resolve() == target.resolve():
+        return
+    shutil.copytree(source / "static", target / "static", dirs_exist_ok=True)
+    shutil.copy(source / "package.json", target)
+
+
+def _extension_folder() -> Path | None:
+    # An editable install's copy is only as new as that install.
+    checkout = Path(__file__).parents[3]
+    manifests = [checkout / "labextension" / "package.json"] if (checkout / "src").is_dir() else []
+    for file in metadata.files("antigravity-kernel") or ():
+        if file.match(f"labextensions/{EXTENSION}/package.json"):
+            manifests.append(Path(file.locate()))
+    return next((each.parent for each in manifests if each.exists()), None)

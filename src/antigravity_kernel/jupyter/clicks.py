@@ -8,16 +8,21 @@ on the rest in order.
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from . import private_names, requests
+from .extension import Stamp
 from .frontend import inside_request
 
 Message = dict[str, Any]
 _WIDGET_CONTROL = "jupyter.widget.control"
 _ID_PREFIX = "a9719a71"
+_RESTORE_ATTEMPTS = 10
+_POLL_MILLISECONDS = 5  # the longest that giving the socket back takes
 
 
 def widget_id() -> str:
@@ -39,6 +44,7 @@ class Clicks:
     def __init__(self, kernel: Any) -> None:
         self.refused = False  # the page answered that it has no widget extension
         self.request = requests.Request.running(kernel)
+        self.stamped = Stamp.running(kernel) is not None  # the page has our extension
         self._kernel = kernel
         self._message = kernel.get_parent("shell")
         self._widgets: dict[str, Any] = {}
@@ -147,10 +153,10 @@ class _Tap:
 
     def _read(self) -> None:
         socket = self._stream.socket
-        while not self._removed.wait(0.02):
-            while socket.poll(0):
-                if not self._took(frames := socket.recv_multipart(copy=False)):
-                    requests.note(self._kernel.session, frames)
+        while not self._removed.is_set():
+            if socket.poll(_POLL_MILLISECONDS):
+                frames = socket.recv_multipart(copy=False)
+                if not self._took(frames) and requests.note(self._kernel.session, frames):
                     self._held.append(frames)
 
     def _took(self, frames: list[Any]) -> bool:
@@ -183,8 +189,17 @@ class _Tap:
             self._controls.add(content["comm_id"])
             return lambda message: comms.comm_open(None, None, message)
         if header["msg_type"] == "comm_msg" and content["comm_id"] in self._controls:
-            return getattr(comms.get_comm(content["comm_id"]), "_msg_callback", None)
+            send_states = getattr(comms.get_comm(content["comm_id"]), "_msg_callback", None)
+            return send_states and partial(_despite_closing_widgets, send_states)
         return None
+
+
+def _despite_closing_widgets(send_states: Callable[[Message], None], message: Message) -> None:
+    """ipywidgets fails if the cell's thread opens or closes a widget while it lists them."""
+    for _ in range(_RESTORE_ATTEMPTS):
+        with suppress(AttributeError, RuntimeError):
+            return send_states(message)
+        time.sleep(0.02)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

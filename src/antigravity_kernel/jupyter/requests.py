@@ -5,6 +5,7 @@ It tells whether the cell that is asking a question still has a place on any pag
 
 import hmac
 import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -58,6 +59,9 @@ _lock = threading.Lock()
 _seen: dict[str, Request] = {}  # in the order of arrival
 _following = False
 
+# Each is shown a message's content and buffers, and says whether to keep it from the kernel.
+takers: list[Callable[[Request, Sequence[Any]], bool]] = []
+
 
 def follow(kernel: Any) -> None:
     """From now on, take note of requests as they arrive."""
@@ -67,25 +71,28 @@ def follow(kernel: Any) -> None:
     _following, pass_on = True, kernel.shell_stream._recv_callback
 
     def received(frames: list[Any]) -> Any:
-        note(kernel.session, frames)
-        return pass_on(frames)
+        return pass_on(frames) if note(kernel.session, frames) else None
 
     kernel.shell_stream._recv_callback = received
 
 
-def note(session: Any, frames: list[Any]) -> None:
+def note(session: Any, frames: list[Any]) -> bool:
+    """Says whether the message is for the kernel."""
     with suppress(ValueError, LookupError, TypeError, AttributeError):  # the kernel logs these
         signature, *parts = session.feed_identities(frames, copy=False)[1]
         header = session.unpack(parts[0].bytes)
         if header.get("subshell_id") and header["msg_type"] == "execute_request":
-            return
+            return True
         # By hand, because the session refuses to verify the same signature twice.
         if hmac.compare_digest(signature.bytes, session.sign([part.bytes for part in parts[:4]])):
             request = Request.read(header, session.unpack(parts[2].bytes) or {})
+            if request.id not in _seen and any(take(request, parts[3:]) for take in takers):
+                return False
             with _lock:
                 _seen.setdefault(request.id, request)
                 if len(_seen) > _KEPT:
                     del _seen[next(iter(_seen))]
+    return True
 
 
 def since(request: Request) -> list[Request]:

@@ -89,10 +89,11 @@ class LiveTurn:
         self.question = self._card = None
 
     def close(self, static: str = "") -> None:
-        """A reloaded page gets no more of a cell's outputs, so widgets stay to show it there."""
+        """Without our extension a reloaded page gets no more outputs, so widgets stay for it."""
         self.withdraw()
         self.visibility.close()
-        if static and requests.visitors(self._clicks.request) and self.drawn:
+        reloaded = requests.visitors(self._clicks.request) and not self._clicks.stamped
+        if static and reloaded and self.drawn:
             self._root.children = [self.group.make(ipywidgets.HTMLMath, value=static)]
             _left_open.append(self.group)
             if len(_left_open) > _MOST_LEFT_OPEN:

@@ -64,12 +64,15 @@ class Visibility:
             return Seen.NEVER
         if self._visitors != (visitors := requests.visitors(request)):
             self._visitors = visitors
-            self._send_probe(_LOADING_SECONDS)
+            self._send_probe(_SILENCE_SECONDS if self._clicks.stamped else _LOADING_SECONDS)
         elif self._answered and now >= self._next_probe:
             self._send_probe(_SILENCE_SECONDS)
         if self._answered:
             return Seen.YES
-        if any(each.is_from_another_page(request) for each in requests.since(request)):
+        # Our extension gives a reloaded page the output back, which takes a moment longer.
+        if not self._clicks.stamped and any(
+            each.is_from_another_page(request) for each in requests.since(request)
+        ):
             self._deadline = min(self._deadline, now + _LOADED_SECONDS)
         if now < self._deadline:
             return Seen.YES
@@ -79,6 +82,8 @@ class Visibility:
         return Seen.NEVER
 
     def close(self) -> None:
+        # A box that holds a closed widget keeps a reloaded page from getting any widget back.
+        self.box.children = []
         if self._probe:
             self._probe.close()
 
