@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.history.journal import Entry, Journal
 from ...core.history.store import Listing, Store
 from ...models.recordings import Recordings
-from ...models.tape import digest
+from ...models.tape import Recording, digest
 from ..cell_log import Cell
 from .history import StoredTurns
 from .marks import Mark, Reset, TurnMark
@@ -70,10 +70,14 @@ class Format1Turns:
                     self.problems.append(journal.problem)
                     journal.problem = ""
                 return tuple(
-                    TurnMark(entry, label.id, self._recordings.by_id(entry.recording))
+                    TurnMark(entry, label.id, self._recording(entry))
                     for entry in _shown(journal, cells)
                 )
         return ()
+
+    def _recording(self, entry: Entry) -> Recording | None:
+        recording = self._recordings.by_id(entry.recording)
+        return recording and replace(recording, key="")  # by which nothing is found any more
 
 
 def _shown(journal: Journal, cells: list[str]) -> list[Entry]:
