@@ -12,21 +12,22 @@ from ..core.events import Event, Notice
 from ..core.host import Approval, Decision, Host
 from ..core.prompt import Expected, Prompt, gather
 from ..core.restoring import restored_turn
-from ..core.run import TurnRun
-from ..core.stateless import Batch, stateless_spec, value_of, would_replay
+from ..core.stateless import Batch, ask, value_of, would_replay
 from ..core.thread_bridge import ThreadBridge
 from ..core.tools import Equipment, Tool
 from ..core.turn import Turn
 from ..core.view import View
-from ..display import Progress, view_for
+from ..display import Progress, show_mark, view_for
 from ..display.render.characters import printable
 from ..errors import AgentError, LimitError, ModelError, StoppedError, UsageError
+from ..jupyter.frontend import front_end
 from ..models.tape import digest
+from ..models.wire import Json
 from ..settings import Settings
 from ..tools.functions import FunctionTool
 from ..values.rows import Rows
 from .cell_log import CellLog
-from .chat import attached, place_of
+from .page_turns import attached
 from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
 from .stream import attending
@@ -61,6 +62,10 @@ class ApprovalsOnlyView(View):
             self._shown.open(self._stop)
         self._shown.approve(approval, respond)
 
+    def keep(self, mark: Json) -> None:
+        if self._shell:
+            show_mark(mark)
+
     def close(self, turn: Turn) -> None:
         if self._shown:
             self._shown.close(replace(turn, items=()))
@@ -81,13 +86,12 @@ class Asker:
     ) -> AbstractContextManager[ThreadBridge[Turn]]:
         attachments = gather(text, attached(objects))
         prompt = self._counted(
-            Prompt(text, attachments, self.result, True, place=place_of(self.page))
+            Prompt(text, attachments, self.result, True, place=_place_of(self.page))
         )
         self._ensure_model([prompt])
 
         async def work(host: Host) -> Turn:
-            agent = self.running.agent
-            return await TurnRun(agent, stateless_spec(agent, self.equipment, prompt), host).play()
+            return (await ask(self.running.agent, self.equipment, prompt, host))[0]
 
         return attending(self.running, work, ApprovalsOnlyView(self.shell), text)
 
@@ -96,7 +100,7 @@ class Asker:
         return value_of(restored_turn(turn, self.running.agent.secrets), self.result is not None)
 
     def many(self, template: str, items: Any) -> Any:
-        rows, place = Rows(template, items), place_of(self.page)
+        rows, place = Rows(template, items), _place_of(self.page)
 
         def prompt_for(number: int) -> Prompt:
             return self._counted(Prompt(*rows.fill(number), self.result, True, place=place))
@@ -146,8 +150,7 @@ class Asker:
         agent, wait = self.running.agent, self.running.background.wait
 
         def replays() -> bool:
-            specs = (stateless_spec(agent, self.equipment, prompt) for prompt in prompts)
-            return all(wait(would_replay(agent, spec)) for spec in specs)
+            return all(wait(would_replay(agent, self.equipment, prompt)) for prompt in prompts)
 
         ensure_model(self.running, self.shell, self.equipment.settings, replays)
 
@@ -162,10 +165,16 @@ class Asker:
 
 
 def equipment_for(
-    running: RunningAgent, tools: Sequence[object], instructions: str, overrides: dict[str, object]
+    running: RunningAgent,
+    shell: Any,
+    tools: Sequence[object],
+    instructions: str,
+    overrides: dict[str, object],
 ) -> Equipment:
     settings = Settings(running.agent.settings)
     settings.update({name: value for name, value in overrides.items() if value is not None})
+    if settings.origin("replay") == "default" and (shell is None or front_end(shell).headless):
+        settings.update({"replay": "off"})  # a job that runs every night wants tonight's answer
     running.agent.learn_secrets()
     if isinstance(tools, str) or callable(tools):
         raise UsageError("tools= takes a list of functions or tool names. Put brackets around it.")
@@ -181,3 +190,7 @@ def as_tool(running: RunningAgent, given: Any) -> Tool:
         if tool.function == given:
             return tool
     return FunctionTool(given)
+
+
+def _place_of(page: CellLog | None) -> str:
+    return digest(page.current.source.strip()) if page and page.current else ""

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from urllib.parse import urlsplit
 
-from ...settings import Settings, clock
+from ...settings import THIS_SESSION, Settings, clock
 from ..events import ToolCall
 from ..host import Host
 from ..tools import Action, Tool, Verdict
@@ -25,7 +25,7 @@ class Rule:
     tool: str  # a name, a glob, or mcp:SERVER
     pattern: str = ""
     when: Predicate | None = None
-    origin: str = "this session"
+    origin: str = THIS_SESSION
     preset: str = ""
     age: int = field(default_factory=lambda: next(clock))
 
@@ -107,6 +107,13 @@ class Policy:
             except Exception as error:
                 return _broken(rule, tool, error)
         return None
+
+    def may_ask(self, tool: Tool, action: Action) -> bool:
+        """Whether a call would need approval, as far as can be told without running a predicate."""
+        rule = next((rule for rule in self._about(tool, action) if rule.when is None), None)
+        if action.refusal or action.always in self.standing:
+            return False
+        return rule.decision == "confirm" if rule else action.asks
 
     def _about(self, tool: Tool, action: Action) -> Iterator[Rule]:
         for rule in self.rules():
