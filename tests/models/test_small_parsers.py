@@ -134,6 +134,7 @@ def test_a_figure_from_nowhere_is_found():
     output = "share 0.4321\nmass 4201.754\ntotal 22607406"
     assert unsupported("43.2% weigh 4201,75 g, or 22.6 million in Q3.\n1. So", output) == []
     assert unsupported("They weigh 4210.5 g, or 45%.", output) == ["4210.5", "45"]
+    assert unsupported("About 44%, or 4201.9 g.", output) == ["44", "4201.9"]
 
 
 @given(JSON, st.sampled_from(["{}", "```json\n{}\n```"]))

@@ -22,10 +22,11 @@ def unsupported(answer: str, sources: str, exact: bool = False) -> list[str]:
     def is_known(figure: str) -> bool:
         digits, _, exponent = figure.lower().partition("e")
         places = len(digits.partition(".")[2]) - int(exponent or 0)
-        # A whole unit of the last place lets a figure be cut short as well as rounded.
-        slack = 0.0 if exact else 10.0 ** -max(min(places, 300), -300) * 0.999
-        nearest = bisect_left(known, float(figure) - slack)
-        return nearest < len(known) and known[nearest] <= float(figure) + slack
+        unit = 0.0 if exact else 10.0 ** -max(min(places, 300), -300)
+        # The figure may have been rounded either way, or cut short.
+        least, most = float(figure) - unit * 0.501, float(figure) + unit * 0.999
+        nearest = bisect_left(known, least)
+        return nearest < len(known) and known[nearest] <= most
 
     missing = [
         [figure for figure in _FIGURE.findall(reading) if not is_known(figure)]
