@@ -15,6 +15,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from antigravity_kernel.jupyter.live_page import MARK_MIME
 from kernels import Kernel, environment
 
 
@@ -40,6 +41,10 @@ class TimedKernel(Kernel):
                 drawn = {"method": "update", "state": {"_view_count": 1}, "buffer_paths": []}
                 reply = {"comm_id": content["comm_id"], "data": drawn}
                 self.client.shell_channel.send(self.client.session.msg("comm_msg", reply))
+            elif kind == "comm_open" and content["target_name"] != "jupyter.widget":
+                self._receive(message, execution)  # it has no extension of ours, and says so
+            elif MARK_MIME in content.get("data", ()):
+                execution.outputs.append(content)
             ours = message["parent_header"].get("msg_id") == execution.id
             if ours and content.get("execution_state") == "idle":
                 break

@@ -111,7 +111,21 @@ def turns(nb, model, form, size):
     return seconds
 
 
-def rewind(nb, model, form, size):
+def crowded_page(nb, model, form, size):
+    """One more turn, below this many cells, of which every fifth is a prompt."""
+    for number in range(size):
+        nb.time(f"print({number} * 1.5)" if number % 5 else form.format(ASK))
+    nb.save()
+    return median(lambda: nb.time(form.format(ASK)).seconds, 9)
+
+
+def large_attachment(nb, model, form, size):
+    """A prompt that attaches a frame, all of which is hashed for replay."""
+    nb.time(f"import numpy, pandas; big = pandas.DataFrame(numpy.ones(({size} * 12_500, 10)))")
+    return median(lambda: nb.time(form.format("Please describe @big")).seconds, 3)
+
+
+def last_again(nb, model, form, size):
     for _ in range(size):
         nb.time(form.format(ASK))
     return timed(nb, model, form.format(ASK), "Done.", count=9)
@@ -141,10 +155,18 @@ WORK = [
     ("names, and 4,000 frame rows for each", names, 500, 5000),
     ("rows of `agent.map`", rows, 1000, 10_000),
     ("earlier turns: a turn", turns, 50, 500),
-    ("earlier turns: a rewind", rewind, 5, 200),
-    ("earlier turns: a resume", resume, 5, 200),
+    ("cells on the page, a fifth of them prompts", crowded_page, 10, 1000),
+    ("MB of attached frame", large_attachment, 100, 1000),
+    ("earlier turns: the last again", last_again, 5, 200),
+    ("earlier turns: the first in a new kernel", resume, 5, 200),
 ]
-ONE_WAY = {rows: "Python", rewind: "kernel", resume: "kernel"}
+ONE_WAY = {
+    rows: "Python",
+    crowded_page: "kernel",
+    large_attachment: "kernel",
+    last_again: "kernel",
+    resume: "kernel",
+}
 
 
 def main():

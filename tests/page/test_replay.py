@@ -186,6 +186,17 @@ def test_a_colleague_needs_the_notebook_and_the_data_and_approves_once(
     assert "gemini-3.8-pro" in second.text and "replayed from" in second.text
 
 
+def test_a_replay_that_is_stopped_loses_no_answer(nb, model):
+    model.script(Call("run_python", code="n = 42"), "It is 42.")
+    nb.run("Please work it out", "prompt", answers=["y"])
+    nb.restart()
+    assert nb.attempt("Please work it out", "prompt", answers=[nb.interrupt]).error
+    nb.save()
+    nb.restart()
+    assert "It is 42." in nb.run("Please work it out", "prompt", answers=["y"]).text
+    assert model.count == 2
+
+
 def test_a_stranger_s_mark_grants_nothing_and_breaks_nothing(nb, model, folder):
     model.script(Call("run_python", code="harmless = 1"), "Done.")
     nb.run("Please make a variable", "first", answers=["y"])

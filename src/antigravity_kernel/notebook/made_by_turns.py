@@ -1,5 +1,6 @@
 """Which turn made a variable, so that a prompt is not told the work of a turn that is not above."""
 
+import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -24,13 +25,15 @@ class MadeByTurns:
         names, values = list(self._namespace), list(self._namespace.values())
         return dict(zip(names, map(id, values), strict=False))
 
-    def note(self, turn: str, before: Mapping[str, int], when: float) -> None:
-        """The turn made whatever is bound otherwise than it was `before`."""
-        for name, identity in self.identities().items() - before.items():
-            self._made[name] = _Making(turn, identity, when)
+    def note(self, turn: str, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self._namespace:
+                self._made[name] = _Making(turn, id(self._namespace[name]), time.time())
 
-    def note_one(self, turn: str, name: str, when: float) -> None:
-        self._made[name] = _Making(turn, id(self._namespace[name]), when)
+    def rebound_since(self, before: Mapping[str, int], assigned: Collection[str]) -> set[str]:
+        """A name that code `assigned` may hold the very same object, such as a small number."""
+        changed = {name for name, _ in self.identities().items() - before.items()}
+        return changed | (self._made.keys() & set(assigned))
 
     def not_above(self, turns: Collection[str], executions: Collection[Cell]) -> frozenset[str]:
         """The names that still hold what a turn other than these gave them."""

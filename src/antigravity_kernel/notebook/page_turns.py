@@ -1,6 +1,5 @@
 """A turn's two ends on the page: its history, context and saved answer, and then its mark."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -22,6 +21,7 @@ from .made_by_turns import MadeByTurns
 from .page.marks import TurnMark
 from .prompt_references import PromptReferences, folder_note
 from .replay.attachments import attachment_digest
+from .replay.drawing_on import names_assigned
 from .replay.present import Present, request_digests
 from .replay.saved_answers import Verdict, judge, mark_of, saved_answer
 from .running_agent import RunningAgent
@@ -108,7 +108,8 @@ class PageTurns:
             return
         self._tracker.told(kept.entry.id, turn.snapshot)
         if not turn.start.fresh:
-            self._made.note(kept.entry.id, turn.identities, time.time())
+            assigned = names_assigned(kept.entry.contents)
+            self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
         shown = turn.snapshot.shown.union(*_shown_above(turn.place))
         mark = mark_of(
             kept, conversation.journal.id, turn.start.fresh, turn.present, shown, turn.saved
@@ -118,7 +119,7 @@ class PageTurns:
     def note_result(self, name: str) -> None:
         """The last turn's result has been put in this variable."""
         if kept := self._running.conversation.last_kept:
-            self._made.note_one(kept.entry.id, name, time.time())
+            self._made.note(kept.entry.id, [name])
 
     def _present(
         self,

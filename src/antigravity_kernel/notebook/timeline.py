@@ -41,7 +41,8 @@ class Place:
     def take_saved(self, prompt: str, even_alone: bool) -> TurnMark | None:
         """The cell's own turn for this prompt, if this run tries one. Each is tried once."""
         saved = self.view.saved if self.view.tries_saved or even_alone else ()
-        left = [m for m in saved if isinstance(m, TurnMark) and all(m is not t for t in self.tried)]
+        turns = (mark.interrupted or mark for mark in saved if isinstance(mark, TurnMark))
+        left = [mark for mark in turns if all(mark is not tried for tried in self.tried)]
         same = [mark for mark in left if mark.entry.turn.prompt == prompt]
         self.tried += same[:1]
         return next(iter(same or left), None)

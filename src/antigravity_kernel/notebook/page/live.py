@@ -8,7 +8,7 @@ from ...jupyter.live_page import LiveCell, LivePage
 from ...models.wire import Json
 from ..cell_log import Cell, CellLog
 from .mark_format import MarkFormat
-from .marks import Mark
+from .marks import Mark, is_settled
 from .view import PageCell, PageView
 
 
@@ -41,4 +41,5 @@ class PageOfExtension:
         )
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
-        self._answered.add(cell.id)
+        if is_settled(mark):
+            self._answered.add(cell.id)

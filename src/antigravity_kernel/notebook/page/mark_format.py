@@ -71,6 +71,8 @@ class MarkFormat:
             "messages": list(self._messages(mark.entry.contents[1:], steps)),
             "evidence": mark.evidence.write() if mark.evidence else None,
         }
+        if mark.interrupted and mark.interrupted.evidence:
+            body["interrupted"] = self.write(mark.interrupted)
         if len(json.dumps(body)) > MAX_MARK_CHARS:
             answer = {
                 "role": "model",
@@ -78,6 +80,7 @@ class MarkFormat:
             }
             prompt = shorten(body["prompt"], 100_000)
             body |= {"prompt": prompt, "replies": [], "messages": [answer], "evidence": None}
+            body.pop("interrupted", None)
         return body
 
     def _messages(self, contents: list[Json], steps: list[Json]) -> Iterator[Json | int]:
@@ -135,7 +138,8 @@ class MarkFormat:
         )
         mark = TurnMark(entry, _id(stored["conversation"]), fresh=bool(stored["fresh"]))
         if stored["evidence"] is None or not steps:
-            return mark
+            earlier = (m for m in self.read([stored.get("interrupted")]) if isinstance(m, TurnMark))
+            return replace(mark, interrupted=next(earlier, None))
         recording = Recording(stored["id"], str(stored["rewritten"]), created, steps)
         return replace(mark, recording=recording, evidence=Evidence.read(stored["evidence"]))
 

@@ -1,6 +1,6 @@
 """What a cell's outputs hold of the conversation: a turn, a reset or an undo."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...core.history.journal import Entry
 from ...models.tape import Recording, digest
@@ -14,6 +14,8 @@ class TurnMark:
     recording: Recording | None = None  # None for a turn that was stopped or failed
     evidence: Evidence | None = None  # None for a turn of format 1
     fresh: bool = False  # asked outside the conversation
+    # The answer whose replay this unfinished turn was. It is kept for the next try.
+    interrupted: "TurnMark | None" = None
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Reset:
     """The conversation starts again here: empty, or from these saved turns."""
 
     conversation: str = ""
-    turns: tuple[str, ...] = field(default_factory=tuple)
+    turns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,8 @@ class Undone:
 
 
 Mark = TurnMark | Reset | Undone
+
+
+def is_settled(mark: Mark) -> bool:
+    """Whether running its cell again is a wish for another answer."""
+    return not (isinstance(mark, TurnMark) and mark.interrupted)

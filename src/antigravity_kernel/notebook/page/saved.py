@@ -7,7 +7,7 @@ from pathlib import Path
 from ...models.wire import Json
 from ..cell_log import Cell, CellLog
 from .mark_format import MarkFormat
-from .marks import Mark
+from .marks import Mark, is_settled
 from .notebook_file import NotebookFile, SavedCell
 from .unsaved import UnsavedAnswers
 from .view import PageCell, PageView
@@ -59,7 +59,8 @@ class PageOfFile:
             else:
                 below.append(replace(each, marks=each.marks or self._last_shown.get(each.id, ())))
         saved = self._last_shown.get(cells[place].id, ())
-        return PageView(above, below, saved, cell.id not in self._given, notebook)
+        answered = cell.id in self._given and all(map(is_settled, self._given[cell.id].marks))
+        return PageView(above, below, saved, not answered, notebook)
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
         given = self._given.get(cell.id)

@@ -46,14 +46,7 @@ class FinishedTurn:
 
     @cached_property
     def binds(self) -> frozenset[str]:
-        calls = (part.get("functionCall", {}) for step in self.steps for part in step["parts"])
-        codes = (
-            call.get("args", {}).get("code") for call in calls if call.get("name") == "run_python"
-        )
-        statements = (
-            each for code in codes if isinstance(code, str) for each in statements_of(code)
-        )
-        return frozenset(name for each in statements for name in each.binds)
+        return names_assigned(self.contents)
 
     def takes_from(self, text: str) -> bool:
         """Whether it has a figure of this text that neither its prompt nor its own results gave."""
@@ -71,17 +64,29 @@ class FinishedTurn:
         return frozenset(number for text in (self.prompt, *results) for number in numbers_in(text))
 
 
+def names_assigned(contents: list[Json]) -> frozenset[str]:
+    """Those that a turn's code binds."""
+    calls = (part.get("functionCall", {}) for content in contents for part in content["parts"])
+    arguments = (call.get("args") or {} for call in calls if call.get("name") == "run_python")
+    codes = (each["code"] for each in arguments if isinstance(each.get("code"), str))
+    return frozenset(name for code in codes for each in statements_of(code) for name in each.binds)
+
+
 def gather_evidence(
     turn: FinishedTurn, present: Present, shown: Collection[str], lightweight: bool
 ) -> Evidence:
     """`shown` has the code of each output that this prompt, or one above it, told the model of."""
     nearest = [] if turn.computed else _straight_above(present)
     variables = set(_variables(turn, present, nearest))
+
+    def digest_of(name: str) -> str:
+        # Code that ran may have changed a variable since, and its results vouch for the rest.
+        return present.variable_digest(name, whole=not turn.computed and turn.words.names(name))
+
     return Evidence(
         present.request,
         present.attachments,
-        # Code that ran may have changed a variable since, and its results vouch for the rest.
-        {name: present.variable_digest(name, not turn.computed) for name in sorted(variables)},
+        {name: digest_of(name) for name in sorted(variables)},
         tuple(
             dict.fromkeys(each.digest for each in _statements(turn, present, nearest, variables))
         ),

@@ -56,7 +56,7 @@ def mark_of(
     """A turn that was replayed to its end keeps the evidence that it was made with."""
     entry, recording = kept.entry, kept.recording
     if recording is None:
-        return TurnMark(entry, conversation, fresh=fresh)
+        return TurnMark(entry, conversation, fresh=fresh, interrupted=replayed)
     evidence = replayed.evidence if replayed and entry.turn.replayed else None
     if evidence is None:
         turn = FinishedTurn(entry.turn.prompt, recording.steps, entry.contents)
