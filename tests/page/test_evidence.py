@@ -45,6 +45,24 @@ def test_an_answer_that_repeats_an_earlier_one_follows_it(nb, model, folder):
     assert again(nb, model) == []
 
 
+def test_a_follow_up_in_any_language_goes_with_the_prompt_above(nb, model):
+    def respond(request):
+        if request.results:
+            return f"Es ist {result(request)}."
+        column = re.findall("price|weight", " ".join(typed(request)))[-1]
+        return Call(
+            "run_python", code=f"{'min' if len(request.prompts) > 1 else 'max'}(table.{column})"
+        )
+
+    model.respond = respond
+    nb.run("%agent allow run_python\nfrom types import SimpleNamespace")
+    nb.run("table = SimpleNamespace(price=[3, 4], weight=[7, 8])")
+    nb.run("Was ist das Maximum von price?", "first")
+    nb.run("Und was ist das Minimum?", "second")
+    nb.cells["first"] = "Was ist das Maximum von weight?"
+    assert len(again(nb, model)) == 2 and "Es ist 7." in shown(nb, "second")
+
+
 def test_three_rows_of_a_large_attachment_count(nb, model, folder):
     (folder / "change.txt").write_text("0")
     nb.run("""

@@ -127,10 +127,9 @@ def test_secrets_reach_neither_the_model_nor_the_store(start, model, folder, tmp
     shown = nb.run("Now write it all down").outputs
     assert not (folder / "leak.txt").exists()
     assert (folder / "settings.ini").read_text() == f"password = {secrets[1]}\n"
-    nb.run("%agent save\n%agent export")
+    nb.run("%agent export")
     files = [
         *(tmp_path / "home/data/antigravity").rglob("*.*"),
-        folder / "recordings.json",
         folder / "conversation.md",
     ]
     everything = (
@@ -180,7 +179,7 @@ def test_text_that_was_never_on_the_page_is_not_sent_unasked(start, model, folde
         "Seen.",
     )
     nb.run("%%agent\nLook at @users and @word and @users.csv")
-    nb.run("%agent save\n%agent export")
+    nb.run("%agent export")
     stored = [*(tmp_path / "home/data/antigravity").rglob("*.*"), folder / "recordings.json"]
     everything = "".join(r.text for r in model.requests) + str([f.read_bytes() for f in stored])
     hidden = "swordfish SWORDFISH YWRhOnN3b3JkZmlzaA plainkey firstkey diary correcthorse"

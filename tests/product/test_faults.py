@@ -204,7 +204,8 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
     define(
         nb,
         """
-        from antigravity_kernel.notebook import context, timeline
+        from antigravity_kernel.notebook import page_turns
+        from antigravity_kernel.notebook.context import tracker
         from antigravity_kernel.display import cell_view
         def interrupt_in(owner, name, then=lambda: None):
             original = getattr(owner, name)
@@ -216,13 +217,13 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
         """,
     )
     for place in (
-        "context.ContextTracker, 'snapshot'",
-        "context.ContextTracker, 'snapshot', threading.Event().wait",
+        "tracker.ContextTracker, 'snapshot'",
+        "tracker.ContextTracker, 'snapshot', threading.Event().wait",
     ):
         nb.run(f"interrupt_in({place})")  # the second would wait for ever
         assert nb.attempt("Is this one sent?").error == "KeyboardInterrupt: Stopped."
     assert model.count == 0
-    for place in ("cell_view.CellView, 'close'", "timeline.Timeline, 'kept'"):
+    for place in ("cell_view.CellView, 'close'", "page_turns.PageTurns, 'end'"):
         nb.run(f"interrupt_in({place})")
         model.script("The whole answer.")
         execution = nb.attempt("Is this one kept?")

@@ -19,6 +19,7 @@ from .page.mark_format import MarkFormat
 from .page.marks import Mark, Reset, TurnMark, Undone
 from .page.notebook_file import NotebookFile
 from .page.saved import PageOfFile
+from .page.unsaved import UnsavedAnswers
 from .page.view import Page, PageView
 
 
@@ -53,6 +54,7 @@ class Timeline:
         agent = self._agent = conversation.agent
         self._shell, self._log, self._conversation = shell, log, conversation
         self._store, root = agent.runtime.store, agent.workspace.root
+        self._unsaved_folder = agent.runtime.folder / "unsaved"
         self.stored = StoredTurns(self._store)
         self._format = MarkFormat(root)
         self._format_1 = Format1Turns(self._store, self.stored, agent.recordings)
@@ -130,6 +132,7 @@ class Timeline:
             if listing.label.id == self.journal.id:
                 self._switch(self._new_journal(self.place()))
             self._store.delete(listing)
+            UnsavedAnswers(self._unsaved_folder, listing.label.notebook).delete()
             self.stored.add(Journal(None, listing.label))
             return listing.label.id
 
@@ -168,7 +171,7 @@ class Timeline:
     def _read(self, cell: Cell | None) -> Place:
         self.protect_notebook()
         if self._of_file is None:
-            unsaved, redact = self._agent.runtime.folder / "unsaved", self._agent.secrets.redact
+            unsaved, redact = self._unsaved_folder, self._agent.secrets.redact
             self._of_file = PageOfFile(self._file, self._log, self._format, unsaved, redact)
         has_ids = cell.id if cell else self._file.path
         for page in (self._live, self._of_file) if has_ids else ():

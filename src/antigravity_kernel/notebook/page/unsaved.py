@@ -1,7 +1,6 @@
 """The answers that a notebook has been given since it was last saved, kept for after a restart."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,10 +35,14 @@ class UnsavedAnswers:
         line = {"format": FORMAT, "stamp": stamp, "cell": cell.id, "source": cell.source}
         with suppress(OSError):
             make_folder(self._file.parent)
-            if stamp != self._stamp and os.path.exists(self._file):
-                self._file.unlink()
+            if stamp != self._stamp:
+                self.delete()
             self._stamp = stamp
             append_lines(self._file, [line | {"marks": cell.marks}])
+
+    def delete(self) -> None:
+        with suppress(OSError):
+            self._file.unlink()
 
     def _lines(self) -> list[Json]:
         lines = []

@@ -21,6 +21,7 @@ _REFERS_BACK = re.compile(
     re.IGNORECASE,
 )
 _STRING = re.compile(r"""["']([^"'\n]{3,60})["']""")
+_NOT_CALLED = re.compile(r"\b(?!(?:and|for|not|from|import|with|else)\b)[^\W\d]\w{2,}+(?!\s*[(=])")
 _QUOTABLE_CHARS = 200  # of a variable's text
 _SEARCHED_CHARS = 4000  # of an output or an answer: about what a prompt shows of it
 
@@ -157,10 +158,12 @@ def _follows_on(turn: FinishedTurn, above: Entry) -> bool:
     """Whether it points back, or its code has a name or text that only the turn above supplies."""
     if _REFERS_BACK.search(turn.prompt):
         return True
-    said = names_in(f"{above.turn.prompt} {answer_of(above)}".lower()) - names_in(
-        turn.prompt.lower()
-    )
-    return any(text.lower() in said for text in _STRING.findall(turn.words.code))
+    its_own = names_in(turn.prompt.lower())
+    said_above = names_in(f"{above.turn.prompt} {answer_of(above)}".lower())
+    texts_above = _STRING.findall("\n".join(call.detail for call in above.turn.tool_calls).lower())
+    code = turn.words.code.lower()
+    subjects = {*_STRING.findall(code), *_NOT_CALLED.findall(code)} - its_own - turn.binds
+    return not subjects.isdisjoint([*said_above, *texts_above])
 
 
 def _outputs(
