@@ -17,6 +17,7 @@ from display.client import Client, kernel
 
 PACKAGE = Path(antigravity_kernel.__file__).parent
 PRIVATE = re.compile(r"_[a-z]\w*[a-z0-9]")  # protocols such as `_repr_html_` are public
+OF_PYTHON_ITSELF = {"_getframe", "_current_frames", "_exit"}
 
 
 def private_names_used(path):
@@ -49,7 +50,7 @@ def test_only_the_jupyter_package_uses_them_and_it_lists_each():
     assert listed <= theirs
     for path in PACKAGE.rglob("*.py"):
         if path.parent.name == "jupyter":
-            assert private_names_used(path) - {"_getframe"} <= listed, path
+            assert private_names_used(path) - OF_PYTHON_ITSELF <= listed, path
         elif "values" not in path.relative_to(PACKAGE).parts:  # it reads the insides of pandas
             assert not private_names_used(path) & theirs, path
 

@@ -180,7 +180,7 @@ def test_text_that_was_never_on_the_page_is_not_sent_unasked(start, model, folde
     )
     nb.run("%%agent\nLook at @users and @word and @users.csv")
     nb.run("%agent export")
-    stored = [*(tmp_path / "home/data/antigravity").rglob("*.*"), folder / "recordings.json"]
+    stored = [*(tmp_path / "home/data/antigravity").rglob("*.*"), folder / "conversation.md"]
     everything = "".join(r.text for r in model.requests) + str([f.read_bytes() for f in stored])
     hidden = "swordfish SWORDFISH YWRhOnN3b3JkZmlzaA plainkey firstkey diary correcthorse"
     hidden += " opensesame dragon hunter2 abc-123-def"

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from antigravity_kernel.jupyter.live_page import MARK_MIME
 from kernels import result
 from scripted import Call, Grounding, Image
 from turns import use
@@ -242,15 +243,15 @@ def test_a_url_asks_and_its_page_comes_back(nb, model, site):
     assert "High water" in page and "http or https" in local
 
 
-def test_a_search_shows_its_sources_and_is_never_recorded(nb, model, tmp_path):
+def test_a_search_shows_its_sources_and_is_never_recorded(nb, model):
     found = ["Tides turn at noon.", Grounding({"Almanac": "https://example.com/tides"})]
     model.script(Call("search_web", query="tide times"), found, "Midday.")
     execution = nb.run("When do the tides turn?", answers=["y"])
     assert model.requests[1].body["tools"] == [{"googleSearch": {}}]
     assert "Tides turn at noon." in result(model.requests[2])
     assert "https://example.com/tides" in "".join(execution.data("text/html"))
-    (recordings,) = (tmp_path / "home/data/antigravity/recordings").glob("*.sqlite")
-    assert b"Tides turn" not in recordings.read_bytes()
+    (mark,) = execution.data(MARK_MIME)
+    assert "tide times" in str(mark) and "Tides turn" not in str(mark)
     nb.run("%agent tools disable search_web")
     nb.run("And what about tomorrow?")
     assert "search_web" not in model.requests[-1].tools

@@ -115,8 +115,9 @@ async def _jupyter() -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in ("ipykernel", "ipython"))
     if faults := await asyncio.to_thread(faults_of_a_new_kernel):
         raise SetupError(
-            f"With {versions}: {' '.join(faults)} Run `pip install --upgrade antigravity-kernel`, "
-            "or install an earlier version of that library."
+            f"With {versions}: {' '.join(faults)}",
+            "upgrade antigravity-kernel in the way that you installed it",
+            "install an earlier version of that library",
         )
     return f"{versions}; they have all that buttons and output capture rely on"
 

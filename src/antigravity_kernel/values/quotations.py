@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?<![\w.])\d+(?:\.\d+)?")
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -20,6 +20,13 @@ def names_in(text: str) -> frozenset[str]:
     return frozenset(_NAME.findall(text))
 
 
+@lru_cache(maxsize=65_536)
+def _spellings(number: str) -> frozenset[str]:
+    value = float(number)
+    rounded = (f"{scaled:.{digits}f}" for scaled in (value, value * 100) for digits in range(4))
+    return frozenset(form for form in (number, *rounded) if len(form) > 1 and float(form) != 0)
+
+
 class Words:
     """A turn's prompt and answers are its prose, and its calls' arguments are its code."""
 
@@ -35,12 +42,7 @@ class Words:
 
     def quotes_number(self, number: str) -> bool:
         """As it is, rounded, or as a percentage. A lone digit may as well number a list."""
-        value = float(number)
-        forms = {
-            number,
-            *(f"{scaled:.{digits}f}" for scaled in (value, value * 100) for digits in range(4)),
-        }
-        return any(len(form) > 1 and float(form) != 0 for form in forms & self._numbers)
+        return not self._numbers.isdisjoint(_spellings(number))
 
     def quotes(self, text: str) -> bool:
         """For a clock time, a date or a duration."""

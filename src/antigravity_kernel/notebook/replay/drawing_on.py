@@ -91,7 +91,7 @@ def gather_evidence(
         tuple(
             dict.fromkeys(each.digest for each in _statements(turn, present, nearest, variables))
         ),
-        tuple(short_digest(answer_of(entry)) for entry in _earlier_turns(turn, present)),
+        tuple(dict.fromkeys(short_digest(answer_of(e)) for e in _earlier_turns(turn, present))),
         tuple(_outputs(turn, present, nearest, shown)),
         lightweight,
     )

@@ -35,7 +35,7 @@ class Source:
     kind: str
     text: str
 
-    @property
+    @cached_property
     def statements(self) -> list[Statement]:
         return [each for each in statements_of(self.text, self.kind) if not each.is_setup]
 
