@@ -57,7 +57,7 @@ def test_what_the_user_brings_is_refused_before_any_request(capped, model, folde
         "What is in @huge.pdf please?": "50,000,000",
         "agent.ask('Compare', *[Path('large.pdf')] * 100)": "70 MB",
         "%agent replay from huge.json": "1 GB",
-        "%agent replay from deep.json": "not a file that",
+        "%agent replay from deep.json": "not a file of saved recordings",
         "for n in range(501): agent.tools.add(lambda: 1, name=f'f{n}')": "480 tools",
     }
     for cell, limit in refusals.items():
