@@ -284,7 +284,7 @@ def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, ob
     return Asker(
         notebook_session.running,
         notebook_session.shell,
-        notebook_session.page,
+        notebook_session.cell_log,
         equipment,
         expected(returns),
     )

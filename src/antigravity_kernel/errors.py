@@ -60,6 +60,10 @@ class AccessError(ModelError):
     """The key, the model's name or the server's address is wrong, so every request will fail."""
 
 
+class RefusalError(ModelError):
+    """The model, or a filter in front of it, declined to answer."""
+
+
 class ContextWindowError(ModelError):
     """The request is larger than the model's context window."""
 

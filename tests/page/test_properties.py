@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from antigravity_kernel.notebook.page.mark_format import FORMAT, MarkFormat
 from antigravity_kernel.notebook.replay.outputs import CodeOutput, PresentOutputs
 from antigravity_kernel.notebook.replay.statements import statements_of
-from antigravity_kernel.values.describe.fingerprints import whole_fingerprint
+from antigravity_kernel.values.describe.whole_fingerprints import whole_fingerprint
 from antigravity_kernel.values.volatile import steadied
 
 NOW = time.mktime((2026, 3, 4, 10, 20, 30, 0, 0, -1))

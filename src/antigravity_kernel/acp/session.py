@@ -9,9 +9,10 @@ from ..core.agent import Agent
 from ..core.conversation import Conversation
 from ..core.events import Notice
 from ..core.history.journal import Journal
+from ..core.steps import CUT_SHORT
 from ..core.turn import Turn
 from ..display.render.characters import one_line
-from ..errors import BudgetError, ModelError
+from ..errors import BudgetError, RefusalError
 from ..tools.questions import AskQuestion
 from ..tools.toolbox import Toolbox
 from . import commands
@@ -121,8 +122,8 @@ def _stop_reason(turn: Turn) -> schema.StopReason:
         return "cancelled"
     if isinstance(turn.exception, BudgetError):
         return "max_turn_requests"  # the protocol has no reason for a limit of time
-    if isinstance(turn.exception, ModelError) and " refused to answer (" in turn.error:
+    if isinstance(turn.exception, RefusalError):
         return "refusal"
     last = turn.items[-1] if turn.items else None
-    cut = isinstance(last, Notice) and last.text.startswith("The answer was cut short")
+    cut = isinstance(last, Notice) and last.text.startswith(CUT_SHORT)
     return "max_tokens" if cut and not turn.exception else "end_turn"

@@ -23,4 +23,4 @@ def download(model: str | None) -> None:
 
 def _report(done: int, size: int) -> None:
     if sys.stderr.isatty():
-        print(f"\r{done / size:.0%}", end="\n" * (done == size), file=sys.stderr)
+        print(f"\r{done / size:.0%}", end="\n" if done == size else "", file=sys.stderr)

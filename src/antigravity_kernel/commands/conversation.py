@@ -151,7 +151,7 @@ def _code(items: tuple[Item, ...]) -> list[str]:
 def fix() -> None:
     """Explain the last error, and propose the mended cell."""
     chat = notebook_session.chat
-    failed = chat.page.failed
+    failed = chat.cell_log.failed
     if failed is None:
         return show_note("No cell has failed, so there is nothing to fix.")
     prompt = (

@@ -23,7 +23,7 @@ _MAGIC_LINE = re.compile(r"\s*%%agent[^\n]*\n")
 
 def send(line: str, body: str) -> None:
     chat = notebook_session.chat
-    if cell := chat.page.current:
+    if cell := chat.cell_log.current:
         # IPython has dedented the body and stripped `>>>` from it. A prompt goes as it was typed.
         typed = _MAGIC_LINE.match(cell.source)
         body = cell.source[typed.end() :] if typed else body

@@ -15,6 +15,7 @@ from .results import REMINDER, SET_RESULT, SetResult
 from .tools import Tool
 from .turn import Status
 
+CUT_SHORT = "The answer was cut short at the model's output limit."
 _ENDINGS = {"done": "Done.", "stopped": "[Stopped by the user.]", "failed": "[Cut off.]"}
 
 
@@ -104,10 +105,9 @@ class Steps:
             )
 
     def _report_cut(self) -> None:
-        cut = "The answer was cut short at the model's output limit."
         if self._scope.spec.prompt.whole:
-            raise ModelError(cut, "ask for less", "raise max_output_tokens")
-        self._scope.reporter.warn(f'{cut} Reply "go on" for the rest.')
+            raise ModelError(CUT_SHORT, "ask for less", "raise max_output_tokens")
+        self._scope.reporter.warn(f'{CUT_SHORT} Reply "go on" for the rest.')
 
     async def _take_answer(self, text: str) -> None:
         """A reply without calls ends the turn, unless a typed result or a hook wants more."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence, ValuesView
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..errors import ModelError, RateLimitError, TransientError
+from ..errors import ModelError, RateLimitError, RefusalError, TransientError
 from ..remedies import ChangeSetting, UseCommand
 from ..settings import Settings
 from ..values.secrets.redaction import Secrets
@@ -245,6 +245,6 @@ def _refusal(model: str, finish: str) -> ModelError:
             ChangeSetting("raise the limit", "max_output_tokens", "N"),
             ChangeSetting("have it think less", "thinking", "low"),
         )
-    return ModelError(
+    return RefusalError(
         f"{model} refused to answer ({finish}).", "reword the prompt", "leave out what it attaches"
     )

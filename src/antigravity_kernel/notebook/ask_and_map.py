@@ -77,7 +77,7 @@ class Asker:
 
     running: RunningAgent
     shell: Any
-    page: CellLog | None
+    cell_log: CellLog | None
     equipment: Equipment
     result: Expected | None
 
@@ -86,7 +86,7 @@ class Asker:
     ) -> AbstractContextManager[ThreadBridge[Turn]]:
         attachments = gather(text, attached(objects))
         prompt = self._counted(
-            Prompt(text, attachments, self.result, True, place=_place_of(self.page))
+            Prompt(text, attachments, self.result, True, place=_place_of(self.cell_log))
         )
         self._ensure_model([prompt])
 
@@ -100,7 +100,7 @@ class Asker:
         return value_of(restored_turn(turn, self.running.agent.secrets), self.result is not None)
 
     def many(self, template: str, items: Any) -> Any:
-        rows, place = Rows(template, items), _place_of(self.page)
+        rows, place = Rows(template, items), _place_of(self.cell_log)
 
         def prompt_for(number: int) -> Prompt:
             return self._counted(Prompt(*rows.fill(number), self.result, True, place=place))
@@ -192,5 +192,5 @@ def as_tool(running: RunningAgent, given: Any) -> Tool:
     return FunctionTool(given)
 
 
-def _place_of(page: CellLog | None) -> str:
-    return digest(page.current.source.strip()) if page and page.current else ""
+def _place_of(cell_log: CellLog | None) -> str:
+    return digest(cell_log.current.source.strip()) if cell_log and cell_log.current else ""

@@ -33,18 +33,18 @@ block before a prompt tells what changed since the last one.
 
 
 class Chat:
-    def __init__(self, shell: Any, page: CellLog, running: RunningAgent) -> None:
-        self.shell, self.page, self.running = shell, page, running
-        self.timeline = Timeline(shell, page, running.conversation)
+    def __init__(self, shell: Any, cell_log: CellLog, running: RunningAgent) -> None:
+        self.shell, self.cell_log, self.running = shell, cell_log, running
+        self.timeline = Timeline(shell, cell_log, running.conversation)
         self.cells = Cells(shell, self.timeline.place, running.agent.secrets)
         self.last: Turn | None = None
-        self._turns = PageTurns(shell, page, running, self.timeline)
+        self._turns = PageTurns(shell, cell_log, running, self.timeline)
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
-        running.conversation.watch_variables = follow_variables(shell, page).watching
+        running.conversation.watch_variables = follow_variables(shell, cell_log).watching
         running.toolbox.place_instructions = INSTRUCTIONS
         running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
-        page.on_start += [running.asked.clear, self.follow_definitions]
+        cell_log.on_start += [running.asked.clear, self.follow_definitions]
 
     def stream(
         self,

@@ -1,4 +1,4 @@
-"""The agent's presence in this process. It is cheap to make, and builds the rest when needed."""
+"""What this process has of the agent. It is cheap to make, and builds the rest when needed."""
 
 import logging
 import os
@@ -24,7 +24,7 @@ _WARM_UP_SECONDS = 10
 class NotebookSession:
     def __init__(self) -> None:
         self.shell: Any = None
-        self.page: CellLog | None = None
+        self.cell_log: CellLog | None = None
         self._running: RunningAgent | None = None
         self._parents: list[RunningAgent] = []  # kept, since collecting one would close its sockets
         self._chat: Chat | None = None
@@ -45,7 +45,7 @@ class NotebookSession:
 
             exits.guard(shell)
             password_prompts.listen(shell, typed.answers.append)
-            self.shell, self.page = shell, CellLog(shell)
+            self.shell, self.cell_log = shell, CellLog(shell)
             return True
 
     def warm_up(self) -> None:
@@ -76,10 +76,10 @@ class NotebookSession:
         with held(), self._lock:
             if self._running is None:
                 self._running = self._parents[-1].after_fork() if self._parents else self._settle()
-            if self._chat is None and self.page and not self._parents:
+            if self._chat is None and self.cell_log and not self._parents:
                 from .chat import Chat
 
-                self._chat = Chat(self.shell, self.page, self._running)
+                self._chat = Chat(self.shell, self.cell_log, self._running)
             return self._running
 
     @property
@@ -109,7 +109,7 @@ class NotebookSession:
 
     def _after_fork(self) -> None:
         self._parents += filter(None, [self._running])
-        self.shell = self.page = self._running = self._chat = None
+        self.shell = self.cell_log = self._running = self._chat = None
         self._lock = threading.RLock()
 
 

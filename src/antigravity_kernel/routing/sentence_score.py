@@ -195,7 +195,7 @@ def _writing_points(line: Line, words: list[str]) -> int:
 def _code_points(line: Line, opens: bool) -> int:
     shape = line.shape
     points = min(shape.count(SHELL), 3) * (3 if line.tokens[0].islower() else 1)
-    points += 2 * (STRAY in shape[2:]) + (CALL in shape) + (OPERATOR in shape)
+    points += (2 if STRAY in shape[2:] else 0) + (CALL in shape) + (OPERATOR in shape)
     if "=" in shape:
         points += 3 if opens or shape.endswith(".") else 5
     # Greek ends a question with a semicolon.

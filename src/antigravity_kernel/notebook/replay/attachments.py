@@ -7,8 +7,8 @@ from pathlib import Path
 import xxhash
 
 from ...values.content import Content
-from ...values.describe.fingerprints import whole_fingerprint
 from ...values.describe.kinds import Kind, kind_of
+from ...values.describe.whole_fingerprints import whole_fingerprint
 from .statements import short_digest
 
 

@@ -12,7 +12,7 @@ from ...core.results import SET_RESULT
 from ...core.workspace import Workspace
 from ...models.tape import portable
 from ...settings import THIS_SESSION, Settings
-from ...values.describe.fingerprints import whole_fingerprint
+from ...values.describe.whole_fingerprints import whole_fingerprint
 from .outputs import CodeOutput
 from .statements import Statement, short_digest, statements_of
 

@@ -20,18 +20,18 @@ _POLL_SECONDS = 0.05
 class BetweenCells:
     """Its coroutines belong on the kernel's loop. `on_interrupt` hears the user's interrupt."""
 
-    def __init__(self, shell: Any, page: CellLog, on_interrupt: Callable[[], None]) -> None:
+    def __init__(self, shell: Any, cell_log: CellLog, on_interrupt: Callable[[], None]) -> None:
         self.printed = Capture(
             shell, everything=True, kept_chars=_KEPT_CHARS, kept_images=_KEPT_IMAGES
         )
-        self._shell, self._page, self._on_interrupt = shell, page, on_interrupt
+        self._shell, self._cell_log, self._on_interrupt = shell, cell_log, on_interrupt
 
     async def lull(self) -> None:
         """Wait until no cell has run for a moment, so as not to cut into a Run All."""
         while True:
             count = self._shell.execution_count
             await asyncio.sleep(4 * _POLL_SECONDS)
-            if not self._page.current and count == self._shell.execution_count:
+            if not self._cell_log.current and count == self._shell.execution_count:
                 return
 
     async def run(self, function: Callable[[], Any]) -> Any:
@@ -42,7 +42,7 @@ class BetweenCells:
             finally:
                 self._shell.events.trigger("post_execute")  # or the next cell draws its figures
 
-        while self._page.current:  # one that awaits lets the loop turn
+        while self._cell_log.current:  # one that awaits lets the loop turn
             await asyncio.sleep(_POLL_SECONDS)
         return await self._stepped(whole())
 

@@ -52,9 +52,9 @@ class Firing:
         html = (
             markup.muted(heading)
             + markup.items(items)
-            + f"<pre>{markup.lines(printed)}</pre>" * bool(printed)
+            + (f"<pre>{markup.lines(printed)}</pre>" if printed else "")
             + markup.images(shown)
-            + f'<p class="ag-failed">{markup.lines(self.error)}</p>' * bool(self.error)
+            + (f'<p class="ag-failed">{markup.lines(self.error)}</p>' if self.error else "")
         )
         lines = (printable(heading), plain.items(items), printable(printed), printable(self.error))
         return html, "\n".join(filter(None, lines))

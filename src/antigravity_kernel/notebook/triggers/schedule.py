@@ -55,7 +55,7 @@ class Trigger:
             raise UsageError("A trigger needs a prompt, or a function that returns one.")
         if type(limit) is not int or limit < 1:
             raise UsageError(f"limit cannot be {limit!r}. Give the most turns that it may take.")
-        self.when, self.limit, self.cell = when, limit, chat.page.current
+        self.when, self.limit, self.cell = when, limit, chat.cell_log.current
         self.what = task if isinstance(task, str) else getattr(task, "__name__", "a function")
         self.count = 0  # of turns taken
         self.ended = ""  # why
@@ -102,7 +102,7 @@ class Trigger:
     async def _serve(self) -> None:
         failures = 0
         while not self.ended:
-            between = BetweenCells(self._chat.shell, self._chat.page, self.stop)
+            between = BetweenCells(self._chat.shell, self._chat.cell_log, self.stop)
             try:
                 files = await self._wait()
             except AgentError as error:
@@ -212,7 +212,7 @@ class Triggers:
             raise UsageError("Triggers need a Jupyter kernel. Here, call agent.ask in a loop.")
         self.all: dict[int, Trigger] = {}
         self._chat, self._numbers = chat, itertools.count(1)
-        chat.page.on_start.append(self._follow_cells)
+        chat.cell_log.on_start.append(self._follow_cells)
 
     def every(self, seconds: float, task: Task, limit: int) -> Trigger:
         if not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
@@ -245,8 +245,8 @@ class Triggers:
 
     def _follow_cells(self) -> None:
         """A trigger goes with its cell, when that runs again or is deleted."""
-        page = self._chat.page
-        gone = page.deleted | {cell.key for cell in [page.current] if cell}
+        cell_log = self._chat.cell_log
+        gone = cell_log.deleted | {cell.key for cell in [cell_log.current] if cell}
         self._drop(lambda old: bool(old.cell and old.cell.key in gone))
 
     def _drop(self, unwanted: Callable[[Trigger], bool]) -> None:

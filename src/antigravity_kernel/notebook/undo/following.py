@@ -17,20 +17,22 @@ class _Marker:
         weakref.finalize(self, on_reset).atexit = False
 
 
-def follow_variables(shell: Any, page: CellLog) -> VariableHistory:
-    history = VariableHistory(shell.user_ns, lambda: bool(page.current and page.current.is_code))
+def follow_variables(shell: Any, cell_log: CellLog) -> VariableHistory:
+    history = VariableHistory(
+        shell.user_ns, lambda: bool(cell_log.current and cell_log.current.is_code)
+    )
 
     def before_cell() -> None:
         if _MARKER not in shell.user_ns_hidden:
             shell.user_ns_hidden[_MARKER] = _Marker(history.release_all)
 
     def after_cell(_: object) -> None:
-        last = next(reversed(page.cells.values()), None)
+        last = next(reversed(cell_log.cells.values()), None)
         if last and last.is_code:
             history.cells_run += 1
         history.release_stale()
 
     before_cell()
-    page.on_start.append(before_cell)
+    cell_log.on_start.append(before_cell)
     shell.events.register("post_run_cell", after_cell)
     return history

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import marshal
-import os
 import sys
 import types
 import zlib
@@ -22,12 +21,11 @@ WHOLE_ITEMS = 10_000  # Of Python objects in one container or table.
 SAMPLE = 256
 MAX_COLUMNS = 256
 MAX_VISITS = 2_000
-_PIECE = 100_000
 
-_FLAT = frozenset({int, float, bool, str, bytes, complex, type(None)})
-_NUMBERS = _FLAT - {str, bytes}
+FLAT = frozenset({int, float, bool, str, bytes, complex, type(None)})
+_NUMBERS = FLAT - {str, bytes}
 # Arrow types whose buffers are read directly, with the width of a value or of a text's offset.
-_BUFFERED = {"string": 4, "large_string": 8, "int32": 4, "int64": 8, "float": 4, "double": 8}
+BUFFERED = {"string": 4, "large_string": 8, "int32": 4, "int64": 8, "float": 4, "double": 8}
 # Later versions mark shared and interned objects, which differ between equal values.
 _MARSHAL = 2
 
@@ -37,19 +35,12 @@ def fingerprint(value: Any) -> str:
     cls = type(value)
     if cls is int or cls is float or (cls is str and len(value) <= WHOLE_BYTES):
         return hashlib.blake2s(marshal.dumps(value, _MARSHAL), digest_size=8).hexdigest()
-    reader = _Reader()
+    reader = Reader()
     reader.read(value, 0)
     return str(reader.digest.hexdigest())
 
 
-def whole_fingerprint(value: Any) -> str:
-    """Reads all of a value. One that cannot be read to its end gets a digest that never recurs."""
-    reader = _WholeReader()
-    reader.read(value, 0)
-    return os.urandom(8).hex() if reader.cut_short else str(reader.digest.hexdigest())
-
-
-class _Reader:
+class Reader:
     most_bytes, most_items, most_columns = WHOLE_BYTES, WHOLE_ITEMS, MAX_COLUMNS
     most_visits, sample = MAX_VISITS, SAMPLE
 
@@ -95,7 +86,7 @@ class _Reader:
         self.items -= len(items)
         classes = set(map(type, items))
         size: Any = len if classes == {str} else length_hint
-        if classes <= _NUMBERS or (classes <= _FLAT and sum(map(size, items)) <= self.most_bytes):
+        if classes <= _NUMBERS or (classes <= FLAT and sum(map(size, items)) <= self.most_bytes):
             self.note(items)
             return
         self.note(total)
@@ -282,16 +273,16 @@ class _Reader:
 
     def arrow_column(self, column: Any, room: int, items: int, depth: int) -> None:
         kind = str(column.type)
-        whole = len(column) <= items or (kind in _BUFFERED and column.nbytes <= room)
+        whole = len(column) <= items or (kind in BUFFERED and column.nbytes <= room)
         column = arrow_sample(column, max(len(column) if whole else 0, self.sample))
         for chunk in getattr(column, "chunks", [column]):
             # The bytes under a missing value are arbitrary.
-            if kind not in _BUFFERED or chunk.null_count or not len(chunk):
+            if kind not in BUFFERED or chunk.null_count or not len(chunk):
                 self.items = len(chunk)
                 self.sequence(chunk.to_pylist(), depth)
                 continue
             _, first, *text = chunk.buffers()
-            width = _BUFFERED[kind]
+            width = BUFFERED[kind]
             end = (chunk.offset + len(chunk) + len(text)) * width
             self.raw(values := memoryview(first)[chunk.offset * width : end])
             if text:
@@ -315,53 +306,6 @@ class _Reader:
             elif dtype == polars.Categorical:  # Codes depend on what else the process has loaded.
                 frame = frame.cast({name: polars.String})
         self.note(frame.with_row_index("\0row").hash_rows(seed=0).sum())
-
-
-class _WholeReader(_Reader):
-    most_bytes = most_items = most_columns = sample = 2**56
-    most_visits = 20_000_000  # which ends a walk through objects that hold each other
-
-    def __init__(self) -> None:
-        import xxhash
-
-        super().__init__()
-        self.digest = xxhash.xxh3_64()
-
-    def raw(self, data: Any) -> None:
-        self.digest.update(data)
-
-    def sequence(self, items: Any, depth: int) -> None:
-        self.note(len(items))
-        if set(map(type, items)) <= _FLAT:
-            for start in range(0, len(items), _PIECE):
-                self.note(list(items[start : start + _PIECE]))
-            return
-        for item in items:
-            self.read(item, depth + 1)
-            if self.cut_short:
-                return
-
-    def other(self, value: Any, depth: int) -> None:
-        if kinds.kind_of(value) is Kind.SET:  # whose order changes with the process
-            self.note(sorted(map(whole_fingerprint, kinds.builtin_class(value).__iter__(value))))
-        else:
-            super().other(value, depth)
-
-    def array(self, array: Any, room: int, items: int, depth: int) -> None:
-        if array.dtype.kind in "biufcmMSU" and array.flags.c_contiguous and array.ndim:
-            self.note((array.shape, array.dtype.str))
-            self.raw(sys.modules["numpy"].asarray(array).reshape(-1).view("u1"))  # with no copy
-            if (mask := kinds.attributes(array).get("_mask")) is not None:
-                self.read(mask, depth)
-        else:
-            super().array(array, room, items, depth)
-
-    def arrow_column(self, column: Any, room: int, items: int, depth: int) -> None:
-        kind = str(column.type)
-        if kind in _BUFFERED and column.null_count:  # which would be read value by value
-            self.raw(column.is_null().to_numpy(zero_copy_only=False).tobytes())
-            column = column.fill_null("" if "string" in kind else 0)
-        super().arrow_column(column, room, items, depth)
 
 
 def _lazy_schema(value: Any) -> str:
