@@ -63,16 +63,16 @@ def test_no_session_id_changes_a_notebooks_conversation(tmp_path_factory, id):
     root = tmp_path_factory.mktemp("store")
     store = Store(root / "conversations")
     Journal(store.folder, Label(NOTEBOOK, str(root), title="Mine")).move("")
-    before, shelf = (
+    before, sessions = (
         {file: file.read_bytes() for file in store.folder.iterdir()},
         SavedSessions(store),
     )
-    if journal := shelf.open(id, root):
+    if journal := sessions.open(id, root):
         journal.move("")
         assert journal.id.startswith("acp-") and journal.label.title.startswith("Fork of")
     for _ in range(2):
         try:
-            shelf.delete(id)
+            sessions.delete(id)
         except UsageError as error:
             assert "belongs to a notebook" in str(error)
     assert {file: file.read_bytes() for file in root.rglob("*") if file.is_file()} == before

@@ -131,9 +131,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_turns_and_goes_on(tmp_path_facto
     file = folder / f"{journal.id}.jsonl"
 
     def add(journal, prompt):
-        journal.append(
-            Turn(prompt), [{"role": "user", "parts": [{"text": prompt}]}], "", "", "", None
-        )
+        journal.append(Turn(prompt), [{"role": "user", "parts": [{"text": prompt}]}], None)
 
     for prompt in prompts:
         add(journal, prompt)
@@ -152,7 +150,7 @@ def test_a_journal_grows_linearly_and_a_replay_adds_no_turn(tmp_path):
         journal.move("")
         for n in range(200):
             contents = [{"role": "user", "parts": [{"text": f"{n:03} " * 250}]}]
-            journal.append(Turn("prompt"), contents, "", "", "", None)
+            journal.append(Turn("prompt"), contents, None)
             sizes.append((journal.folder / f"{journal.id}.jsonl").stat().st_size)
     steps = [after - before for before, after in itertools.pairwise(sizes)]
     assert max(steps[:199]) < 1.02 * min(steps[:199]) and max(steps[199:]) < 100
