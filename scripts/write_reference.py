@@ -16,18 +16,19 @@ def table(title, header, rows):
     return f"## {title}\n\n" + "".join(f"| {line} |\n" for line in cells)
 
 
+def meaning(setting):
+    if setting.choices:
+        return f"{setting.help} Choices: {', '.join(setting.choices)}."
+    return setting.help
+
+
 def reference():
     commands = [(f"`{each.usage}`", each.help) for _, each in sorted(COMMANDS.items())]
     commands += [
         (f"`{f'%%agent {name} {value}'.strip()}`", text) for name, (value, text) in OPTIONS.items()
     ]
     settings = [
-        (
-            f"`{name}`",
-            each.shown(each.default),
-            each.help + f" Choices: {', '.join(each.choices)}." * bool(each.choices),
-        )
-        for name, each in SETTINGS.items()
+        (f"`{name}`", each.shown(each.default), meaning(each)) for name, each in SETTINGS.items()
     ]
     hooks = [
         (f"`{name}`", ", ".join(arguments), effect) for name, (arguments, effect) in EVENTS.items()

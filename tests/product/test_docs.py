@@ -6,10 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from antigravity_kernel.commands import COMMANDS
+from antigravity_kernel.commands.prompts import OPTIONS
 from scripted import Call
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+}
 
 
 def examples(page):
@@ -40,24 +46,53 @@ def test_the_examples_run(nb, model, name):
     assert not model.refused
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    """Each link inside the project, as a file and an anchor."""
+    text = re.sub(r"`[^`]*`", "", prose(page))
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        yield (page.parent / target).resolve() if target else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
 def test_links_lead_somewhere():
-    broken = []
-    for page in PAGES.values():
-        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-            file = page.parent / target if target else page
-            headings = (
-                re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-                if anchor and file.exists()
-                else []
-            )
-            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
-            if not file.exists() or (anchor and anchor not in anchors):
-                broken.append(f"{page.name}: {target}#{anchor}")
+    broken = [
+        f"{name}: {file}#{anchor}"
+        for name, page in PAGES.items()
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
     assert broken == []
-    assert [
-        name for name in PAGES if name not in "README.md" + PAGES["README.md"].read_text("utf-8")
-    ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {file for file, _ in links(ROOT / "README.md")}
+    assert [page for page in MANUAL if page.resolve() not in linked] == []
+
+
+def test_the_source_files_that_the_manual_names_exist():
+    named = {
+        path for page in MANUAL for path in re.findall(r"`(\w+/[\w/]+\.py)`", prose(page))
+    }
+    places = (ROOT, ROOT / "src/antigravity_kernel")
+    assert "core/run.py" in named
+    assert [path for path in named if not any((place / path).exists() for place in places)] == []
+
+
+def test_the_commands_that_users_are_told_of_exist():
+    files = [ROOT / "README.md", *MANUAL, *ROOT.glob("notebooks/*.ipynb")]
+    files += ROOT.glob("src/**/SKILL.md")
+    text = "\n".join(file.read_text("utf-8") for file in files)
+    commands = set(re.findall(r"(?:^|[`\"])%agent ([a-z]+)", text, re.MULTILINE))
+    assert "undo" in commands and commands <= set(COMMANDS)
+    assert set(re.findall(r"%%agent (--[a-z]+)", text)) <= set(OPTIONS)
 
 
 def test_the_reference_is_current():

@@ -27,7 +27,8 @@ def run_notebook(nb, name):
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
     return [
-        nb.run(cell.source, cell.id, ["y"] * ("each species in" in cell.source)) for cell in cells
+        nb.run(cell.source, cell.id, ["y"] if "each species in" in cell.source else [])
+        for cell in cells
     ]
 
 
