@@ -78,9 +78,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_source_files_that_the_manual_names_exist():
-    named = {
-        path for page in MANUAL for path in re.findall(r"`(\w+/[\w/]+\.py)`", prose(page))
-    }
+    named = {path for page in MANUAL for path in re.findall(r"`(\w+/[\w/]+\.py)`", prose(page))}
     places = (ROOT, ROOT / "src/antigravity_kernel")
     assert "core/run.py" in named
     assert [path for path in named if not any((place / path).exists() for place in places)] == []
