@@ -182,6 +182,7 @@ class Notebook:
         kernel="python3",
         interface=None,
         extension=True,
+        status="idle",
         **tab,
     ):
         if cells is not None:
@@ -198,7 +199,9 @@ class Notebook:
         route = {"lab": f"lab/workspaces/{name}/tree", "notebook": "notebooks"}
         self.page.goto(server.address(f"{route.get(self._interface, 'voila/render')}/{name}.ipynb"))
         if self._interface != "voila":
-            self.wait_until("idle")
+            self.wait_until_connected()
+            if status:
+                self.wait_until(status)
 
     def wait_until(self, status):
         self.page.wait_for_function(
@@ -235,8 +238,12 @@ class Notebook:
 
     def finish(self, name, **arguments):
         """Give a command, and wait until it is done."""
-        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+        script = """([name, args]) => {
+            window.finished = false
+            window.jupyterapp.commands.execute(name, args).finally(() => window.finished = true)
+        }"""
         self.page.evaluate(script, [name, arguments])
+        self.page.wait_for_function("window.finished")
 
     def restart(self):
         script = "() => window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
@@ -257,6 +264,10 @@ class Notebook:
     def run(self, index):
         self.select(index)
         self.command("notebook:run-cell")
+
+    def run_to_end(self, index):
+        self.select(index)
+        self.finish("notebook:run-cell")
 
     def output(self, index):
         return self.page.locator(".jp-Notebook .jp-Cell").nth(index).locator(".jp-Cell-outputArea")

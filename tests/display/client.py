@@ -169,7 +169,7 @@ class Client:
                 self.send("comm_close", {"comm_id": content["comm_id"], "data": {}})
             case "comm_open":
                 self.widgets[content["comm_id"]] = content["data"]["state"]
-            case "comm_msg" if content["data"]["method"] == "update":
+            case "comm_msg" if content["data"].get("method") == "update":
                 self.widgets.get(content["comm_id"], {}).update(content["data"]["state"])
             case "comm_close":
                 self.widgets.pop(content["comm_id"], None)

@@ -1,6 +1,7 @@
 """The extension and its kernel end, in JupyterLab in Chromium: reading the page, and reloads."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from antigravity_kernel.jupyter.live_page import MARK_MIME
 from browser import Notebook, Server, chromium, expect
 from display.client import VIEW
-from kernels import wait_for
+from kernels import typed, wait_for
 from scripted import Call, ScriptedModel, Stall
 
 # `look()` writes what the kernel reads of the page, and `mark(...)` leaves a mark.
@@ -58,11 +59,6 @@ def seen(lab):
     return json.loads(text)
 
 
-def run(notebook, index):
-    notebook.select(index)
-    notebook.finish("notebook:run-cell")
-
-
 def test_the_kernel_reads_the_page_as_it_stands(browser, lab):
     cells = [TOOLS, "mark('a')", "look()", "mark('b', 'An answer.', replayed=True)"]
     notebook = Notebook(browser, lab, "read", cells)
@@ -75,29 +71,29 @@ def test_the_kernel_reads_the_page_as_it_stands(browser, lab):
 
     # Unsaved edits, a new name, and a mark that is larger than any one message may be.
     notebook.set_source(1, "mark('big', padding='é' * 6_000_000)")
-    run(notebook, 1)
+    notebook.run_to_end(1)
     notebook.insert(4, "# Notes 🙂", "markdown")
     notebook.rename("renamed")
-    run(notebook, 2)
+    notebook.run_to_end(2)
     page = seen(lab)
     assert page["sources"][4] == "# Notes 🙂" and page["path"] == "renamed.ipynb"
     assert page["marks"] == [[], ["big"], [], ["b"], []]
     assert not page["together"] and not any(page["cleared"])
     notebook.set_source(1, "mark('a')")
-    run(notebook, 1)
+    notebook.run_to_end(1)
 
     # A Run All that fails keeps what it cleared, over a restart, until the user clears it.
     notebook.set_source(1, "1 / 0")
     notebook.finish("notebook:run-all-cells")
     notebook.restart()
-    run(notebook, 0)
-    run(notebook, 2)
+    notebook.run_to_end(0)
+    notebook.run_to_end(2)
     page = seen(lab)
     assert page["cleared"] == [[], ["a"], [], ["b"], []] and not any(page["marks"])
     notebook.select(1)
     notebook.finish("notebook:clear-cell-output")
     notebook.set_source(2, "look(); print(readings[-1].cells[0] is readings[-2].cells[0])")
-    run(notebook, 2)
+    notebook.run_to_end(2)
     assert seen(lab)["cleared"] == [[], [], [], ["b"], []]
     expect(notebook.output(2)).to_have_text("True")
 
@@ -110,7 +106,7 @@ def test_the_kernel_reads_the_page_as_it_stands(browser, lab):
 
     # The button runs its own cell, in whichever view it is clicked.
     notebook.set_source(3, "look(); mark('c', 'An answer.', replayed=len(readings) < 5)")
-    run(notebook, 3)
+    notebook.run_to_end(3)
     assert not seen(lab)["ask_again"]
     notebook.finish("docmanager:clone")
     buttons = notebook.page.get_by_role("button", name="Ask again")
@@ -189,5 +185,29 @@ def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
     assert "".join(saved[3]["source"]) == "And what else is there?"
     drawn = json.dumps(saved[1]["outputs"])
     assert drawn.count('"image/png"') == 1 and "It is drawn." in drawn
+    assert [json.dumps(cell).count(MARK_MIME) for cell in saved[1:]] == [1, 0, 1]
+    assert typed(model.requests[-1]) == ["Please draw it.", "And what else is there?"]
     assert VIEW not in json.dumps(saved)
     notebook.close()
+
+
+def test_run_all_goes_on_in_a_closed_tab_and_a_second_tab_takes_nothing_over(browser, lab):
+    wait = "while not pathlib.Path('closed').exists():\n    time.sleep(0.05)"
+    cells = [TOOLS, "look(); mark('a')", f"{wait}\nlive_page._PATIENCE_SECONDS = 1"]
+    cells += ["look(); mark('b', 'Unseen.')", "look(); pathlib.Path('ended').touch()"]
+    first = Notebook(browser, lab, "closed", cells)
+    first.run_all()
+    seen(lab)
+    second = Notebook(browser, lab, "closed", interface="notebook", status=None)
+    second.page.wait_for_timeout(5000)  # past the time at which it would inherit the run
+    assert second.edit("return notebook.getCell(2).executionState") != "running"
+    second.close()
+    first.close()
+
+    (lab.folder / "closed").touch()
+    wait_for((lab.folder / "ended").exists)
+    page = seen(lab)
+    assert page["marks"] == [[], ["a"], [], ["b"], []] and page["together"] == [4]
+    again = Notebook(browser, lab, "closed")
+    expect(again.output(3)).to_have_text(re.compile("page does not answer.*Unseen.", re.DOTALL))
+    again.close()

@@ -1,5 +1,6 @@
 """The notebook as it stands in the browser, which our JupyterLab extension reports."""
 
+import itertools
 import json
 import os
 import queue
@@ -22,10 +23,8 @@ MARK_MIME = "application/vnd.antigravity.turn+json"
 
 _PATIENCE_SECONDS = 30.0  # enough for a page to be reloaded
 _REPEAT_SECONDS = 0.5  # the server drops messages after a burst of output
-_SILENT = (
-    "The notebook's page does not answer, so the conversation is read from the saved file and "
-    "from what has run in this kernel."
-)
+_AS_IT_STOOD = "The notebook's page does not answer, so it is taken as it last stood."
+_FROM_THE_FILE = "The notebook's page does not answer, so the saved file is read in its place."
 
 
 @dataclass(frozen=True)
@@ -87,10 +86,10 @@ class LivePage:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._copy = _Copy()
-        self._last: tuple[str, LiveReading] | None = None  # from the client that ran the cell
+        self._last: tuple[str, LiveReading] | None = None  # with the client that ran the cell
+        self._marks_since: dict[str | None, tuple[Json, ...]] = {}  # of cells that ran after it
         self._messages: queue.SimpleQueue[PageMessage] = queue.SimpleQueue()
         self._silent: set[str] = set()  # clients that are not waited for until they speak
-        self._told = ""  # the request whose cell says so
 
     def read(self) -> LiveReading | None:
         """The page of the running cell, or None without the extension. For the cell's thread."""
@@ -100,21 +99,47 @@ class LivePage:
             return None
         if self._heard not in pages.channel.listeners:
             pages.channel.listeners.append(self._heard)
-        question = os.urandom(8).hex()
+            pages.on_end.append(self._ran)
+        client, question = stamp.request.client, os.urandom(8).hex()
+        before = self._last[1] if self._last and self._last[0] == client else None
         with Clicks(kernel):  # without which ipykernel 6 reads no message
-            answer = self._ask(pages, stamp.request.client, question)
+            answer = self._ask(pages, client, question)
         if answer is None:
-            if self._told != stamp.request.id:
-                self._told = stamp.request.id
-                OutputChannel(self._shell, "report").show({"text/plain": _SILENT})
-            return None
+            pages.catch_up()
+            return self._without_an_answer(before, stamp)
         self._copy = self._copy.changed(question, answer)
         reading = self._reading(stamp, answer)
-        if pages.page_of(stamp.request.client) == stamp.request.client:
-            self._last = (stamp.request.client, reading)
-        elif self._last and self._last[0] == stamp.request.client:
-            reading = _with_what_a_reload_lost(reading, self._last[1], stamp)
-        return reading if any(cell.id == stamp.request.cell_id for cell in reading.cells) else None
+        if not _has_the_cell(reading, stamp):
+            return None
+        if before and pages.page_of(client) != client:
+            reading = _with_what_a_reload_lost(reading, before, stamp)
+        self._last, self._marks_since = (client, reading), {}
+        return reading
+
+    def _without_an_answer(self, before: LiveReading | None, stamp: Stamp) -> LiveReading | None:
+        """A tab that is closed during Run All is not edited either, so only outputs are new."""
+        note = OutputChannel(self._shell, "report")
+        if not (before and _has_the_cell(before, stamp)):
+            note.show({"text/plain": _FROM_THE_FILE})
+            return None
+        note.show({"text/plain": _AS_IT_STOOD})
+        cells, cleared = [], dict(before.cleared)
+        for cell in before.cells:
+            if cell.id in self._marks_since:
+                cell = replace(cell, marks=self._marks_since[cell.id])
+            if cell.id == stamp.request.cell_id:
+                if cell.marks:
+                    cleared[cell.id] = cell.marks
+                cell = replace(cell, source=stamp.code, marks=())
+            elif cell.marks:
+                cleared.pop(cell.id, None)
+            cells.append(cell)
+        together = _still_queued(before, stamp)
+        return LiveReading(tuple(cells), before.path, cleared, together, stamp.ask_again)
+
+    def _ran(self, stamp: Stamp, outputs: list[Json]) -> None:
+        marks = (each["content"].get("data", {}).get(MARK_MIME) for each in outputs)
+        self._marks_since[stamp.request.cell_id] = tuple(m for m in marks if isinstance(m, dict))
 
     def _heard(self, message: PageMessage) -> None:
         self._silent.discard(message.client)
@@ -158,9 +183,18 @@ def _with_what_a_reload_lost(now: LiveReading, before: LiveReading, stamp: Stamp
     """The new page never saw the old one schedule its runs."""
     unanswered = {cell.id for cell in now.cells if not cell.marks} | {stamp.request.cell_id}
     cleared = {cell: marks for cell, marks in before.cleared.items() if cell in unanswered}
-    queued: frozenset[str] = frozenset()
-    if stamp.together:
-        ids = [cell.id for cell in now.cells]
-        if stamp.request.cell_id in ids:
-            queued = before.together.intersection(ids[ids.index(stamp.request.cell_id) :])
-    return replace(now, cleared={**cleared, **now.cleared}, together=now.together | queued)
+    together = now.together | _still_queued(before, stamp)
+    return replace(now, cleared={**cleared, **now.cleared}, together=together)
+
+
+def _still_queued(before: LiveReading, stamp: Stamp) -> frozenset[str]:
+    """Cells that are scheduled together run from the top down."""
+    if not (stamp.together and stamp.request.cell_id):
+        return frozenset()
+    ids = (cell.id for cell in before.cells)
+    rest = itertools.dropwhile(lambda id: id != stamp.request.cell_id, ids)
+    return before.together.intersection(rest) | {stamp.request.cell_id}
+
+
+def _has_the_cell(reading: LiveReading, stamp: Stamp) -> bool:
+    return any(cell.id == stamp.request.cell_id for cell in reading.cells)

@@ -8,8 +8,9 @@ All of this happens on the thread that publishes outputs, unless a method says o
 """
 
 import os
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,6 +39,7 @@ class _Run:
 class Reloads:
     def __init__(self, kernel: Any) -> None:
         self.channel = Channel(kernel)
+        self.on_end: list[Callable[[Stamp, list[Json]], None]] = []  # given a run's outputs
         self._kernel, self._loop = kernel, kernel.iopub_thread.io_loop
         self._runs: dict[str, _Run] = {}  # by request, oldest first
         self._notebooks: dict[str, str] = {}  # by each client that has run a cell
@@ -54,6 +56,12 @@ class Reloads:
     def page_of(self, client: str) -> str:
         """The client that now shows what this one started. For any thread."""
         return self._heirs.get(client, client)
+
+    def catch_up(self) -> None:
+        """Wait until all that has been published is noted. For the cell's thread."""
+        done = threading.Event()
+        self._loop.add_callback(done.set)
+        done.wait(_ANSWER_SECONDS)
 
     def _cell_started(self, _: object = None) -> None:
         """On the cell's thread, and also for cells that the cell runs."""
@@ -109,6 +117,8 @@ class Reloads:
             elif type == "status" and session.unpack(content)["execution_state"] == "idle":
                 run.ended = True
                 self._send(run)
+                for listener in self.on_end:
+                    listener(run.stamp, run.outputs.messages())
 
     def _heard(self, message: PageMessage) -> None:
         client = message.client
