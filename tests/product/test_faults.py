@@ -232,6 +232,25 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
     assert len(typed(model.requests[-1])) == 3
 
 
+def test_a_turn_is_kept_when_an_interrupt_hides_its_cell_s_start_or_end(nb, model):
+    define(
+        nb,
+        """
+        def miss(event, after):
+            callbacks = get_ipython().events.callbacks[event]
+            place = next(n for n, each in enumerate(callbacks) if "CellLog" in repr(each))
+            ours, calls = callbacks[place], iter(range(99))
+            callbacks[place] = lambda info: next(calls) == after or ours(info)
+        """,
+    )
+    nb.run("miss('pre_run_cell', after=0)")
+    nb.run("Is this one kept?")
+    nb.run("miss('post_run_cell', after=1)")
+    nb.run("And is this one?")
+    nb.run("What did I ask?")
+    assert len(typed(model.requests[-1])) == 3
+
+
 def test_a_cancel_or_an_interrupt_withdraws_a_typed_approval(nb, model, folder):
     define(
         nb,

@@ -23,6 +23,7 @@ _MAGIC_LINE = re.compile(r"\s*%%agent[^\n]*\n")
 
 def send(line: str, body: str) -> None:
     chat = notebook_session.chat
+    chat.cell_log.catch_up()
     if cell := chat.cell_log.current:
         # IPython has dedented the body and stripped `>>>` from it. A prompt goes as it was typed.
         typed = _MAGIC_LINE.match(cell.source)

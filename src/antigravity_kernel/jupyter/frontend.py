@@ -52,9 +52,19 @@ def front_end(shell: Any) -> FrontEnd:
 
 def is_whole_cell(shell: Any, source: str) -> bool:
     """Whether a front end sent just this as a cell. Magics such as %%time run their bodies too."""
+    return _requested_cell(shell) == source
+
+
+def running_cell(shell: Any) -> str | None:
+    """The source of the cell that this code is a part of."""
+    source = _requested_cell(shell)
+    return source if source and inside_request(shell.kernel) else None
+
+
+def _requested_cell(shell: Any) -> str | None:
     kernel = getattr(shell, "kernel", None)
     request = kernel.get_parent("shell").get("content", {}) if kernel else {}
-    return request.get("code") == source and not request.get("silent")
+    return None if request.get("silent") else request.get("code")
 
 
 def inside_request(kernel: Any) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..jupyter.capture import Capture
-from ..jupyter.frontend import front_end, is_whole_cell
+from ..jupyter.frontend import front_end, is_whole_cell, running_cell
 from ..jupyter.output_text import without_timings
 from ..system import interrupts
 
@@ -57,17 +57,23 @@ class CellLog:
         self._shell = shell
         self._running: list[Cell] = []  # magics such as %%capture run a cell within a cell
         # Loaded as an extension, we come after some cells, and in the middle of one.
-        for source in shell.history_manager.input_hist_raw[1:]:
+        sources = shell.history_manager.input_hist_raw[1:]
+        for source in sources[:-1]:
             self._note(Cell("", source))
-        if shell.history_manager.input_hist_raw[1:]:
-            cell_id = front_end(shell).cell_id or ""
-            self._running.append(Cell(cell_id, shell.history_manager.input_hist_raw[-1]))
+        if sources:
+            front = front_end(shell)
+            self._running.append(Cell(front.cell_id or "", sources[-1], stable_id=front.stable_ids))
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
 
     @property
     def current(self) -> Cell | None:
         return self._running[0] if self._running else None
+
+    def catch_up(self) -> None:
+        """An interrupt can keep us from hearing of a cell's start, and IPython runs it anyway."""
+        if not self._running and (source := running_cell(self._shell)):
+            self._start(source)
 
     def execution(self, id: str, source: str) -> Cell | None:
         """A cell's last run. One from before we were loaded is known by its source alone."""
@@ -76,14 +82,17 @@ class CellLog:
     def _before(self, info: Any) -> None:
         if self._running and not info.store_history:
             self._running.append(Cell("", info.raw_cell))
-            return
+        else:
+            self._start(info.raw_cell)
+
+    def _start(self, source: str) -> None:
         self._close()
         front = front_end(self._shell)
         for id in front.deleted_cells:
             self.deleted.add(id)
             self.cells.pop(id, None)
         self.deleted.discard(front.cell_id or "")
-        cell = Cell(front.cell_id or "", info.raw_cell, stable_id=front.stable_ids)
+        cell = Cell(front.cell_id or "", source, stable_id=front.stable_ids)
         if earlier := self.cells.get(cell.key):
             cell.first_run = earlier.first_run
         cell.capture = Capture(self._shell).__enter__()
@@ -99,7 +108,6 @@ class CellLog:
             return
         cell = self._running[0]
         self._close()
-        cell.ended = time.time()
         error = result and (result.error_before_exec or result.error_in_exec)
         if cell.is_prompt or isinstance(error, KeyboardInterrupt):
             self._shield_reply(cell)
@@ -109,8 +117,6 @@ class CellLog:
             cell.error, self.failed = explain(error), cell
         elif self.failed and self.failed.key == cell.key:
             self.failed = None
-        if cell.capture:  # the cell that loaded us is noted already
-            self._note(cell)
 
     def _shield_reply(self, cell: Cell) -> None:
         """A late or second interrupt would tear ipykernel's reply, and the cell would never end.
@@ -124,6 +130,9 @@ class CellLog:
         for cell in self._running:
             if cell.capture:
                 cell.capture.__exit__()
+        if ended := self.current:  # here, since an interrupt can keep us from hearing of its end
+            ended.ended = time.time()
+            self._note(ended)
         self._running.clear()
 
     def _note(self, cell: Cell) -> None:
