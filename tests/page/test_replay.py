@@ -201,7 +201,7 @@ def test_a_stranger_s_mark_grants_nothing_and_breaks_nothing(nb, model, folder):
     model.script(Call("run_python", code="harmless = 1"), "Done.")
     nb.run("Please make a variable", "first", answers=["y"])
     nb.save()
-    nb.path.write_text(nb.path.read_text().replace('"code": "harmless = 1"', '"code": "harm = 1"'))
+    nb.path.write_text(nb.path.read_text().replace('\\"harmless = 1', '\\"harm = 1'))
     nb.restart()
     execution = nb.run("Please make a variable", "first", answers=["n", "n"])
     assert (
@@ -214,7 +214,7 @@ def test_a_stranger_s_mark_grants_nothing_and_breaks_nothing(nb, model, folder):
         mark | {"format": 99},
         mark | {"conversation": "../../secrets"},
         mark | {"messages": mark["messages"][:1]},
-        mark | {"replies": [{"parts": 5}]},
+        mark | {"replies": '[{"parts": 5}]'},
         mark | {"evidence": []},
         "no object",
     ]

@@ -50,7 +50,7 @@ def test_after_cd_a_path_means_what_it_means_to_python(nb, model, folder):
     assert f"working folder is now {inner}," in prompt and "Did you mean @../notes.md?" in shown
     assert nb.complete("%%agent\n@q1") == ["%%agent\n@q1.txt"]
 
-    nb.run("%agent export\n%agent save\nagent.skills.add('units')")
+    nb.run("%agent export\nagent.ask('Hello')\n%agent save\nagent.skills.add('units')")
     assert (inner / "conversation.md").exists() and (inner / "recordings.json").exists()
     nb.run("watch = agent.watch('*.txt', 'What changed?', limit=1)\n%cd ..")
     (inner / "q1.txt").write_text("changed")

@@ -99,7 +99,7 @@ def test_the_relay_and_the_harness_need_tokens_that_others_cannot_see(nb, model,
     store = tmp_path / "home/data/antigravity"
     for path in (Path(harness.cwd()), store, *store.rglob("*")):
         assert not stat.S_IMODE(os.stat(path).st_mode) & 0o077, path
-    assert any(store.glob("conversations/*")) and any(store.glob("recordings/*"))
+    assert any(store.glob("conversations/*")) and any(store.glob("unsaved/*"))
 
 
 def test_an_administrator_sets_the_endpoint_and_the_default_policy(start, model, folder, tmp_path):

@@ -169,7 +169,7 @@ def test_budgets_fail_the_cell_and_can_be_raised(nb, model):
     assert "1,200" in usage and "480" in usage and not model.refused
 
 
-def test_a_long_conversation_is_compacted_and_still_rewinds_and_replays(nb, model):
+def test_a_long_conversation_is_compacted_and_still_replays(nb, model):
     summarising = lambda request: "Summarise this conversation" in request.system  # noqa: E731
     model.respond = lambda request: "THE SUMMARY" if summarising(request) else "word " * 600
     nb.run(
@@ -189,7 +189,7 @@ def test_a_long_conversation_is_compacted_and_still_rewinds_and_replays(nb, mode
     nb.run("What is question number 1?", "prompt-1")
     assert len(model.requests[-1].prompts) == 2 and "THE SUMMARY" not in model.requests[-1].text
     model.script(Status.context_too_long())
-    nb.run("What overflows the window?")
+    nb.run("What overflows the window?", deletedCells=[f"prompt-{n}" for n in range(2, 6)])
     assert typed(model.requests[-1])[1:] == ["What overflows the window?"]
 
 

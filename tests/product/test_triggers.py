@@ -131,7 +131,6 @@ def test_a_trigger_leaves_undo_and_replay_alone(nb, model):
 
     nb.value("get_ipython().run_line_magic('agent', 'undo')")
     assert not nb.value("'x' in globals()")
-    nb.value("get_ipython().run_line_magic('agent', 'restore')")
 
     nb.restart()
     model.reset()

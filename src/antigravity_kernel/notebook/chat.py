@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from ..core.prompt import Expected
@@ -83,18 +84,20 @@ class Chat:
                         show_note(f"{name} is no longer a tool. {error}")
 
     @contextmanager
-    def _turn(self, question: Request, view: View | None) -> Iterator[ThreadBridge[Turn]]:
+    def _turn(self, request: Request, view: View | None) -> Iterator[ThreadBridge[Turn]]:
         conversation = self.running.conversation
         with conversation.reserved():
             self.follow_definitions()
-            turn, view = self._turns.begin(question), view or view_for(self.shell)
+            turn, view = self._turns.begin(request), view or view_for(self.shell)
+            # The bridge outlives the turn, and must not hold on to the variables that `turn` has.
+            work = partial(conversation.ask, turn.prompt, start=turn.start)
             with (
                 Capture(self.shell),  # the turn is no output of its cell
                 attending(
                     self.running,
-                    lambda host: conversation.ask(turn.prompt, host, turn.start),
+                    work,
                     view,
-                    question.text,
+                    request.text,
                     before_closing=lambda: self._turns.end(turn, view),
                 ) as bridge,
             ):

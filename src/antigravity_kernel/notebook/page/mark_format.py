@@ -37,7 +37,7 @@ class MarkFormat:
             case Undone(prompt):
                 body = {"kind": "undo", "prompt": prompt}
             case TurnMark():
-                body = self._write_turn(mark)
+                body = _well_formed(self._write_turn(mark))
         id = digest(body)
         self._read[id] = mark
         return {"format": FORMAT, "id": id, **body}
@@ -67,7 +67,10 @@ class MarkFormat:
             "replayed": bool(turn.replayed),
             "fresh": mark.fresh,
             "rewritten": recording.key if recording else "",
-            "replies": steps,
+            # As text, since a browser rounds large integers and a save sorts keys.
+            "replies": json.dumps(steps, ensure_ascii=False)
+            .encode(errors="backslashreplace")
+            .decode(),
             "messages": list(self._messages(mark.entry.contents[1:], steps)),
             "evidence": mark.evidence.write() if mark.evidence else None,
         }
@@ -79,7 +82,7 @@ class MarkFormat:
                 "parts": [{"text": shorten(turn.answer, 100_000) or "Done."}],
             }
             prompt = shorten(body["prompt"], 100_000)
-            body |= {"prompt": prompt, "replies": [], "messages": [answer], "evidence": None}
+            body |= {"prompt": prompt, "replies": "[]", "messages": [answer], "evidence": None}
             body.pop("interrupted", None)
         return body
 
@@ -119,7 +122,7 @@ class MarkFormat:
         return None
 
     def _read_turn(self, stored: Json) -> TurnMark:
-        steps, created = checked_steps(stored["replies"]), stored["created"]
+        steps, created = checked_steps(json.loads(stored["replies"])), stored["created"]
         prompt = localised(stored["prompt"], self._workspace)
         messages = [
             {"role": "model", "parts": steps[each]["parts"]} if isinstance(each, int) else each
@@ -142,6 +145,11 @@ class MarkFormat:
             return replace(mark, interrupted=next(earlier, None))
         recording = Recording(stored["id"], str(stored["rewritten"]), created, steps)
         return replace(mark, recording=recording, evidence=Evidence.read(stored["evidence"]))
+
+
+def _well_formed(body: Json) -> Json:
+    """Jupyter cannot send half a surrogate pair."""
+    return dict(json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace")))
 
 
 def _for_the_page(part: Json) -> Json:
