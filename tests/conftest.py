@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from browser import Server, chromium
 from kernels import Kernel, environment
 from scripted import ScriptedModel
 
@@ -48,3 +49,22 @@ def start(tmp_path, folder, model):
 @pytest.fixture
 def nb(start):
     return start()
+
+
+@pytest.fixture(scope="module")
+def shared_model():
+    """For a server that outlasts one test."""
+    with ScriptedModel() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, shared_model):
+    with Server("lab", tmp_path_factory.mktemp("lab"), shared_model.env()) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running

@@ -7,9 +7,9 @@ import threading
 
 import pytest
 
-from browser import Notebook, Server, chromium, expect, private_environment, require
+from browser import Notebook, Server, expect, private_environment, require
 from display.client import PYTHON, VIEW
-from scripted import Call, Chunks, ScriptedModel, Stall, Think
+from scripted import Call, Chunks, Stall, Think
 
 ANSWER = r"""The **West** grew from $1,200 to $1,560, so $r = \frac{b - a}{a}$ is 30%.
 
@@ -25,18 +25,6 @@ import pandas
 
 def touch(name):
     return Call("run_python", code=f"open({name!r}, 'w').close()")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def shared_model():
-    with ScriptedModel() as running:
-        yield running
 
 
 @pytest.fixture

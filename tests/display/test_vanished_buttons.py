@@ -2,9 +2,9 @@
 
 import pytest
 
-from browser import Notebook, Server, chromium, expect
+from browser import Notebook, expect
 from kernels import wait_for
-from scripted import Call, ScriptedModel
+from scripted import Call
 
 QUESTION = Call("ask_question", questions=[{"question": "Which one?", "options": ["a", "b"]}])
 # So that a page that has fallen silent is given up sooner.
@@ -17,22 +17,10 @@ def touch(name):
     return Call("run_python", code=f"open({name!r}, 'w').close()")
 
 
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, model):
-    with Server("lab", tmp_path_factory.mktemp("lab"), model.env()) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+@pytest.fixture
+def model(shared_model):
+    shared_model.reset()
+    return shared_model
 
 
 def test_running_again_clearing_and_deleting_end_the_turn_that_asked(browser, lab, model):

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from browser import Notebook, Server, chromium, expect, require
+from browser import Notebook, Server, expect, require
 from kernels import result, typed
-from scripted import Call, ScriptedModel
+from scripted import Call
 
 TOTAL = "What is the total?"
 AS_NUMBER = "Give me that as a number"
@@ -39,23 +39,10 @@ def respond(request):
     return "Here is the answer."
 
 
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as running:
-        running.respond = respond
-        yield running
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, model):
-    with Server("lab", tmp_path_factory.mktemp("lab"), model.env()) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+@pytest.fixture
+def model(shared_model):
+    shared_model.respond = respond
+    return shared_model
 
 
 def run_all(notebook, model):

@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from antigravity_kernel.jupyter.live_page import MARK_MIME
-from browser import Notebook, Server, chromium, expect
+from browser import Notebook, expect
 from display.client import VIEW
 from kernels import typed, wait_for
-from scripted import Call, ScriptedModel, Stall
+from scripted import Call, Stall
 
 # `look()` writes what the kernel reads of the page, and `mark(...)` leaves a mark.
 TOOLS = f"""import json, pathlib, time
@@ -33,22 +33,10 @@ def mark(id, text='', **more):
     display({{{MARK_MIME!r}: dict(id=id, **more), 'text/plain': text}}, raw=True)"""
 
 
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, model):
-    with Server("lab", tmp_path_factory.mktemp("lab"), model.env()) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+@pytest.fixture
+def model(shared_model):
+    shared_model.reset()
+    return shared_model
 
 
 def seen(lab):
@@ -144,7 +132,6 @@ def test_a_kernel_that_is_not_ours_is_sent_nothing_but_the_cells(browser, lab):
 def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
     plot = "import matplotlib.pyplot as plt\nplt.plot([1, 3, 2])\nplt.show()"
     back = threading.Event()
-    model.reset()
     model.script(
         Call("run_python", code=plot),
         Call("run_python", code="total = 41"),
