@@ -89,17 +89,15 @@ class Chat:
         with conversation.reserved():
             self.follow_definitions()
             turn, view = self._turns.begin(request), view or view_for(self.shell)
-            # The bridge outlives the turn, and must not hold on to the variables that `turn` has.
             work = partial(conversation.ask, turn.prompt, start=turn.start)
-            with (
-                Capture(self.shell),  # the turn is no output of its cell
-                attending(
-                    self.running,
-                    work,
-                    view,
-                    request.text,
-                    before_closing=lambda: self._turns.end(turn, view),
-                ) as bridge,
-            ):
-                yield bridge
-                self.last = bridge.result or self.last
+            try:
+                with (
+                    Capture(self.shell),  # the turn is no output of its cell
+                    attending(
+                        self.running, work, view, request.text, lambda: self._turns.end(turn, view)
+                    ) as bridge,
+                ):
+                    yield bridge
+                    self.last = bridge.result or self.last
+            finally:
+                del turn  # it holds the user's variables, and a traceback would keep it
