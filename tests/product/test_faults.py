@@ -204,7 +204,8 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
     define(
         nb,
         """
-        from antigravity_kernel.notebook import context, timeline
+        from antigravity_kernel.notebook import page_turns
+        from antigravity_kernel.notebook.context import tracker
         from antigravity_kernel.display import cell_view
         def interrupt_in(owner, name, then=lambda: None):
             original = getattr(owner, name)
@@ -216,18 +217,37 @@ def test_an_interrupt_waits_until_our_own_state_is_in_order(nb, model):
         """,
     )
     for place in (
-        "context.ContextTracker, 'snapshot'",
-        "context.ContextTracker, 'snapshot', threading.Event().wait",
+        "tracker.ContextTracker, 'snapshot'",
+        "tracker.ContextTracker, 'snapshot', threading.Event().wait",
     ):
         nb.run(f"interrupt_in({place})")  # the second would wait for ever
         assert nb.attempt("Is this one sent?").error == "KeyboardInterrupt: Stopped."
     assert model.count == 0
-    for place in ("cell_view.CellView, 'close'", "timeline.Timeline, 'kept'"):
+    for place in ("cell_view.CellView, 'close'", "page_turns.PageTurns, 'end'"):
         nb.run(f"interrupt_in({place})")
         model.script("The whole answer.")
         execution = nb.attempt("Is this one kept?")
         assert execution.error.startswith("KeyboardInterrupt") and "whole answer" in execution.text
     goes_on(nb, model)
+    assert len(typed(model.requests[-1])) == 3
+
+
+def test_a_turn_is_kept_when_an_interrupt_hides_its_cell_s_start_or_end(nb, model):
+    define(
+        nb,
+        """
+        def miss(event, after):
+            callbacks = get_ipython().events.callbacks[event]
+            place = next(n for n, each in enumerate(callbacks) if "CellLog" in repr(each))
+            ours, calls = callbacks[place], iter(range(99))
+            callbacks[place] = lambda info: next(calls) == after or ours(info)
+        """,
+    )
+    nb.run("miss('pre_run_cell', after=0)")
+    nb.run("Is this one kept?")
+    nb.run("miss('post_run_cell', after=1)")
+    nb.run("And is this one?")
+    nb.run("What did I ask?")
     assert len(typed(model.requests[-1])) == 3
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from ..core.prompt import Expected
@@ -33,18 +34,18 @@ block before a prompt tells what changed since the last one.
 
 
 class Chat:
-    def __init__(self, shell: Any, page: CellLog, running: RunningAgent) -> None:
-        self.shell, self.page, self.running = shell, page, running
-        self.timeline = Timeline(shell, page, running.conversation)
+    def __init__(self, shell: Any, cell_log: CellLog, running: RunningAgent) -> None:
+        self.shell, self.cell_log, self.running = shell, cell_log, running
+        self.timeline = Timeline(shell, cell_log, running.conversation)
         self.cells = Cells(shell, self.timeline.place, running.agent.secrets)
         self.last: Turn | None = None
-        self._turns = PageTurns(shell, page, running, self.timeline)
+        self._turns = PageTurns(shell, cell_log, running, self.timeline)
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
-        running.conversation.watch_variables = follow_variables(shell, page).watching
+        running.conversation.watch_variables = follow_variables(shell, cell_log).watching
         running.toolbox.place_instructions = INSTRUCTIONS
         running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
-        page.on_start += [running.asked.clear, self.follow_definitions]
+        cell_log.on_start += [running.asked.clear, self.follow_definitions]
 
     def stream(
         self,
@@ -83,20 +84,20 @@ class Chat:
                         show_note(f"{name} is no longer a tool. {error}")
 
     @contextmanager
-    def _turn(self, question: Request, view: View | None) -> Iterator[ThreadBridge[Turn]]:
+    def _turn(self, request: Request, view: View | None) -> Iterator[ThreadBridge[Turn]]:
         conversation = self.running.conversation
         with conversation.reserved():
             self.follow_definitions()
-            turn, view = self._turns.begin(question), view or view_for(self.shell)
-            with (
-                Capture(self.shell),  # the turn is no output of its cell
-                attending(
-                    self.running,
-                    lambda host: conversation.ask(turn.prompt, host, turn.start),
-                    view,
-                    question.text,
-                    before_closing=lambda: self._turns.end(turn, view),
-                ) as bridge,
-            ):
-                yield bridge
-                self.last = bridge.result or self.last
+            turn, view = self._turns.begin(request), view or view_for(self.shell)
+            work = partial(conversation.ask, turn.prompt, start=turn.start)
+            try:
+                with (
+                    Capture(self.shell),  # the turn is no output of its cell
+                    attending(
+                        self.running, work, view, request.text, lambda: self._turns.end(turn, view)
+                    ) as bridge,
+                ):
+                    yield bridge
+                    self.last = bridge.result or self.last
+            finally:
+                del turn  # it holds the user's variables, and a traceback would keep it

@@ -12,7 +12,7 @@ from ...core.results import SET_RESULT
 from ...core.workspace import Workspace
 from ...models.tape import portable
 from ...settings import THIS_SESSION, Settings
-from ...values.describe.fingerprints import whole_fingerprint
+from ...values.describe.whole_fingerprints import whole_fingerprint
 from .outputs import CodeOutput
 from .statements import Statement, short_digest, statements_of
 
@@ -35,7 +35,7 @@ class Source:
     kind: str
     text: str
 
-    @property
+    @cached_property
     def statements(self) -> list[Statement]:
         return [each for each in statements_of(self.text, self.kind) if not each.is_setup]
 
