@@ -44,9 +44,9 @@ class Outcome:
 
 def same(given, expected):
     try:
-        return abs(float(given) - float(expected)) < 1e-6
+        return given == expected or abs(float(given) - float(expected)) < 1e-6
     except ValueError:
-        return given == expected
+        return False
 
 
 def states(answer, expected):
