@@ -13,9 +13,12 @@ import re
 import shutil
 import tempfile
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from browser import Notebook as Tab
+from browser import Server, chromium
 from kernels import Kernel, environment, result, typed
 from scripted import Call, ScriptedModel
 
@@ -211,9 +214,57 @@ class SavedFile:
         self._nb.close()
 
 
+class LivePage:
+    """JupyterLab in Chromium, with the extension. It seldom saves, and restarts only at times."""
+
+    _EDIT = """
+        const wanted = $[0], ids = () => notebook.cells.map(cell => cell.id)
+        for (const id of ids()) {
+            if (!wanted.some(cell => cell.id == id)) notebook.deleteCell(ids().indexOf(id))
+        }
+        wanted.forEach(({id, source}, place) => {
+            const now = ids().indexOf(id)
+            if (now < 0) notebook.insertCell(place, {id, source, cell_type: 'code'})
+            else if (now != place) notebook.moveCell(now, place)
+            const cell = notebook.getCell(place)
+            if (cell.getSource() != source) cell.setSource(source)
+        })
+    """
+    _SHOWN = """
+        const text = output => output.data?.['text/plain'] ?? output.evalue ?? ''
+        return notebook.cells.map(cell => [cell.id, cell.outputs.map(text).join(' ')])
+    """
+
+    def __init__(self, root, folder, model):
+        self._exits = ExitStack()
+        browser = self._exits.enter_context(chromium())
+        server = self._exits.enter_context(Server("lab", root, model.env() | ENVIRONMENT))
+        self._tab = Tab(browser, server, "notebook", ["pass"], "antigravity")
+
+    def move(self, name, keep_original):
+        tab, name = self._tab, name.removesuffix(".ipynb")
+        tab.save()
+        if not keep_original:
+            return tab.rename(name)
+        shutil.copy(tab.path, tab.path.with_stem(name))
+        tab.page.evaluate("() => window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        tab.reopen(name)
+        tab.wait_until("idle")
+
+    def run_all(self, cells, chance):
+        self._tab.edit(self._EDIT, [{"id": cell.id, "source": cell.source} for cell in cells])
+        if chance.random() < 0.25:
+            self._tab.restart()
+        self._tab.finish("notebook:run-all-cells")
+        return dict(self._tab.edit(self._SHOWN))
+
+    def close(self):
+        self._exits.close()
+
+
 def run(root, reruns, seed, front_end=SavedFile):
     """Raises AssertionError at a stale answer. Counts the re-runs and the replays."""
-    chance, counts, folder = random.Random(seed), Counter(), root / "notebook"
+    chance, counts, folder = random.Random(seed), Counter(), root / "work"
     folder.mkdir()
     notebook, edit, answered = Notebook(folder, chance), "start", set()
     with ScriptedModel(keep=False) as model:
@@ -251,8 +302,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--reruns", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--page", choices=["file"], default="file")
+    parser.add_argument("--page", choices=["file", "live"], default="file")
     arguments = parser.parse_args()
+    front_end = LivePage if arguments.page == "live" else SavedFile
     with tempfile.TemporaryDirectory() as scratch:
-        found = run(Path(scratch), arguments.reruns, arguments.seed)
+        found = run(Path(scratch), arguments.reruns, arguments.seed, front_end)
     print("No answer was stale. " + ", ".join(f"{what}: {n}" for what, n in found.items()))
