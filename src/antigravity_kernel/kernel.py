@@ -50,7 +50,7 @@ class AntigravityKernel(IPythonKernel):
         if "" not in sys.path and not unwanted:
             packages = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
             sys.path.insert(next(packages, 0), "")
-        self.io_loop.call_later(_WARM_UP_DELAY, notebook_session.warm_up)
+        notebook_session.warm_up(_WARM_UP_DELAY)
 
     def do_is_complete(self, code: str) -> Any:
         """A console asks this on Enter, and an apostrophe must not keep a prompt open."""

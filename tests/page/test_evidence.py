@@ -2,27 +2,9 @@
 
 import re
 
+from editing import again, insert, shown
 from kernels import result, typed
 from scripted import Call
-
-
-def again(nb, model, answers=()):
-    """Restart and run all. Returns the prompts that the model was asked."""
-    before = model.count
-    nb.save()
-    nb.restart()
-    nb.run_all(answers)
-    return list(dict.fromkeys(typed(request)[-1] for request in model.requests[before:]))
-
-
-def insert(nb, before, id, source):
-    items = list(nb.cells.items())
-    items.insert(list(nb.cells).index(before), (id, source))
-    nb.cells = dict(items)
-
-
-def shown(nb, cell):
-    return " ".join(each.get("data", {}).get("text/plain", "") for each in nb.outputs[cell])
 
 
 def test_an_answer_that_repeats_an_earlier_one_follows_it(nb, model, folder):
@@ -144,6 +126,23 @@ def test_harmless_edits_cost_nothing(nb, model):
     del nb.cells["doomed"]
     assert again(nb, model) == ["Add up something else"]
     assert "replayed from" in shown(nb, "sum") and "replayed from" in shown(nb, "fit")
+
+
+def test_a_report_is_shown_whole_and_its_clock_does_not_count_when_attached(nb, model):
+    nb.run("""
+        import time
+        class Report:
+            __module__, __slots__ = "logging", ("text",)
+            def __repr__(self): return self.text
+        report = Report()
+        report.text = f"Time: {time.strftime('%X')} {'.' * 900} slope 49.69 {'.' * 900}"
+        time.sleep(1)
+        report
+    """)
+    nb.run("Please explain @report")
+    assert "slope 49.69" in model.requests[-1].prompt.partition("<attached")[0]
+    assert "Time: " in model.requests[-1].prompt.partition("<attached")[2]
+    assert again(nb, model) == []
 
 
 def test_a_clock_counts_when_the_answer_quotes_it(nb, model):

@@ -109,6 +109,7 @@ def test_a_new_prompt_resumes_through_the_prompts_above_it(nb, model):
 
 def test_a_conversation_goes_with_its_file_and_with_no_other(start, model, folder):
     nb = start(notebook="Untitled.ipynb")
+    nb.save()
     ask_three(nb, model)
     nb.save()
     shutil.copy(nb.path, folder / "copy.ipynb")
@@ -118,6 +119,7 @@ def test_a_conversation_goes_with_its_file_and_with_no_other(start, model, folde
     assert history(blank, model) == [FOUR]
     assert history(nb, model) == [ONE, TWO, THREE, FOUR]
     nb.save()
+    assert history(nb, model, TWO) == [ONE, TWO, THREE, FOUR, TWO]  # not the copy's, but its own
     copy = start(notebook="copy.ipynb")
     assert history(copy, model, "Is this the copy?") == [ONE, TWO, THREE, "Is this the copy?"]
     renamed = start(notebook="analysis.ipynb")
@@ -146,6 +148,30 @@ def test_vs_code_cells_are_known_by_their_text_after_a_restart(nb, model):
     nb.save()
     nb.restart(ANTIGRAVITY_REPLAY="off")
     assert history(nb, model, TWO, "vscode-notebook-cell:/a.ipynb#X9") == [ONE, TWO]
+
+
+def test_a_plain_kernel_follows_early_cells_and_a_file_without_ids(start, model):
+    nb = start(python=True)
+
+    def save(*markdown):
+        nb.save(markdown)
+        saved = json.loads(nb.path.read_text())
+        cells = [cell | {"id": None} for cell in saved["cells"]]
+        nb.path.write_text(json.dumps(saved | {"cells": cells}))
+
+    nb.run("early = 6 * 7")
+    nb.run("%load_ext antigravity_kernel")
+    for cell, prompt in (("one", ONE), ("two", TWO), ("three", THREE)):
+        nb.run(f"%%agent\n{prompt}", cell)
+    assert "early = 6 * 7" in model.requests[-1].text
+    save()
+    assert history(nb, model, f"%%agent\n{THREE}", "three") == [ONE, TWO, THREE]
+    save("# A title", "The target is 4500.")  # which moves every cell down
+    model.script("Below 4500.")
+    assert history(nb, model, f"%%agent\n{THREE}", "three") == [ONE, TWO, THREE]
+    save("# A title", "The target is 5000.")
+    nb.restart()
+    assert "Asked again: a cell that it drew on was changed" in nb.run_all()[-1].text
 
 
 def test_reset_sessions_history_and_export(nb, model, folder, tmp_path):

@@ -14,6 +14,7 @@ from antigravity_kernel.notebook.page.mark_format import FORMAT, MarkFormat
 from antigravity_kernel.notebook.replay.outputs import CodeOutput, PresentOutputs
 from antigravity_kernel.notebook.replay.statements import statements_of
 from antigravity_kernel.values.describe.whole_fingerprints import whole_fingerprint
+from antigravity_kernel.values.quotations import Words
 from antigravity_kernel.values.volatile import steadied
 
 NOW = time.mktime((2026, 3, 4, 10, 20, 30, 0, 0, -1))
@@ -54,7 +55,7 @@ def test_an_output_is_followed_through_a_split_and_a_change_is_seen(values, data
     other = [value + (n == changed) for n, value in enumerate(values)]
     for printed in (values, other):
         pieces = [cell(range(split), printed), cell(range(split, len(values)), printed)]
-        assert bool(PresentOutputs(pieces).change(shown)) == (printed is other)
+        assert any(PresentOutputs(pieces).changes([shown])) == (printed is other)
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,8 @@ def test_the_clock_and_the_run_s_own_durations_do_not_count(line):
         "2026-03-04  sales 5",
         "Mean response time: 12.5 ms",
         "trip duration 31 min",
+        "Delivery took 35 days",
+        "The mean trip took 12.5 minutes",
     ],
 )
 def test_times_and_durations_in_data_count(line):
@@ -146,3 +149,40 @@ def test_a_damaged_mark_is_read_whole_or_passed_over(tmp_path, field, value):
     assert whole.entry.turn.answer == "Because."
     for mark in MarkFormat(tmp_path).read([MARK | {field: value}]):
         assert [content["role"] for content in mark.entry.contents] == ["user", "model"]
+
+
+def output(source, text):
+    return CodeOutput(source, text, NOW, NOW, "")
+
+
+LOOP = "for row in rows:\n    print(row)"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "counts"),
+    [
+        ([("df.shape", "5"), ("df.shape", "5")], [("df.shape", "5"), ("df.shape", "4")], True),
+        ([("df.shape", "5"), ("df.shape", "4")], [("df.shape", "5")], False),
+        ([("if bad: print(bad)", "")], [("if bad: print(bad)", "3")], True),
+        ([(f"print(1)\n{LOOP}", "1\na")], [("print(1)", "1"), (LOOP, "a\nb")], True),
+        ([("df.head()\ndf.shape", "5")], [("df.head()", "a"), ("df.shape", "5")], False),
+        ([("df.head()", "a"), ("df.shape", "5")], [("df.head()\ndf.shape", "5")], False),
+        ([("!pip install a\nx", "Building  A")], [("!pip install a\nx", "Building  B")], True),
+        (
+            [("%conda install a\nx", "Channels:\n - c\n\n  a 1.0\nExecuting transaction: done\n5")],
+            [("%conda install a\nx", "Channels:\n# All requested packages already installed.\n5")],
+            False,
+        ),
+    ],
+)
+def test_which_changes_of_output_count(before, after, counts):
+    shown = [output(*cell).as_evidence(exactly=False, drawn_on=False) for cell in before]
+    assert any(PresentOutputs([output(*cell) for cell in after]).changes(shown)) == counts
+
+
+@pytest.mark.parametrize(
+    ("answer", "quotes"),
+    [("It took 344 ms.", True), ("About 0.3 seconds.", True), ("344", True), ("344 rows", False)],
+)
+def test_a_duration_is_quoted_only_as_one(answer, quotes):
+    assert Words([answer], []).quotes("344") == quotes

@@ -11,12 +11,13 @@ from typing import Any
 from ..errors import ReplayError
 from ..remedies import ChangeSetting
 from ..values.quotations import Words
-from ..values.volatile import steadied
+from ..values.volatile import steadied, without_install_logs
 from .wire import Json, Reply
 
 # Stands for the workspace in recordings, so that they serve in another folder.
 _WORKSPACE = "${antigravity:workspace}"
 _DEEPEST_SUBAGENT = 10
+_PART_KINDS = {"text", "functionCall", "functionResponse", "inlineData", "fileData"}
 
 ASK_THE_MODEL = ChangeSetting("let the model be asked", "replay", "on")
 
@@ -43,7 +44,7 @@ def _swapped(value: object, workspace: str, old: str, new: str) -> Any:
 class Recording:
     """Each step is a reply (`parts`, `finish`) with the digest of the message that it answered.
 
-    That is `after`, or `steady` if clock times and durations are left out. By the number of a call,
+    That is `after`, or `steady` without what differs in every run. By the number of a call,
     a step may also have the user's `edits`, the calls that were `denied`, and `subagents`' steps.
     """
 
@@ -103,7 +104,7 @@ class Tape:
             step = {key: value for key, value in step.items() if key != "steady"}
             step["after"] = digest(message) if message else ""
             steady, masked = self._steady(message, when)
-            if masked and not any(map(words.quotes, masked)):
+            if message and not any(map(words.quotes, masked)):
                 step["steady"] = steady
             steps.append(step)
         return steps
@@ -139,7 +140,7 @@ class Tape:
                 parts.append(part)
                 continue
             for outcome, text in part["functionResponse"]["response"].items():
-                result = steadied(text, self._started, when)
+                result = steadied(without_install_logs(text), self._started, when)
                 parts.append([outcome, result.text])
                 masked += result.masked
         return digest(parts), masked
@@ -180,18 +181,13 @@ def checked_steps(steps: Any, depth: int = 0) -> list[Json]:
 
 
 def is_part(part: object) -> bool:
+    if not isinstance(part, dict) or len(part.keys() & _PART_KINDS) > 1:
+        return False
     match part:
         case {"functionCall": {"name": str()} as call}:
             return isinstance(call.get("args") or {}, dict)
         case {"functionResponse": {"name": str(), "response": dict(response)}}:
             return all(isinstance(text, str) for text in response.values())
-        case {"inlineData": {"mimeType": str(), "data": str()}}:
+        case {"inlineData": {"mimeType": str(), "data": str()}} | {"text": str()}:
             return True
-        case dict() if not part.keys() & {
-            "functionCall",
-            "functionResponse",
-            "inlineData",
-            "fileData",
-        }:
-            return isinstance(part.get("text", ""), str)
-    return False
+    return part.keys().isdisjoint(_PART_KINDS)

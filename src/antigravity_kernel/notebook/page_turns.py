@@ -1,5 +1,6 @@
 """A turn's two ends on the page: its history, context and saved answer, and then its mark."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,7 +12,7 @@ from ..core.prompt import Attachment, Expected, Prompt, gather
 from ..core.view import View
 from ..errors import ReplayError
 from ..models.profile import Profile
-from ..models.tape import ASK_THE_MODEL
+from ..models.tape import ASK_THE_MODEL, portable
 from ..settings import THIS_SESSION, Settings
 from ..values.attachments import attach
 from .cell_log import CellLog
@@ -21,7 +22,7 @@ from .made_by_turns import MadeByTurns
 from .page.marks import TurnMark
 from .prompt_references import PromptReferences, folder_note
 from .replay.attachments import attachment_digest
-from .replay.drawing_on import names_assigned
+from .replay.finished_turn import names_assigned
 from .replay.present import Present, request_digests
 from .replay.saved_answers import Verdict, judge, mark_of, saved_answer
 from .running_agent import RunningAgent
@@ -106,13 +107,16 @@ class PageTurns:
         conversation = self._running.conversation
         if (kept := conversation.last_kept) is None:
             return
-        self._tracker.told(kept.entry.id, turn.snapshot)
+        self._tracker.note(kept.entry.id, turn.snapshot)
         if not turn.start.fresh:
             assigned = names_assigned(kept.entry.contents)
             self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
-        shown = turn.snapshot.shown.union(*_shown_above(turn.place))
+        told = self._tracker.told(entry.id for entry in (*turn.present.history, kept.entry))
+        # The store gives the model what the turns above were shown in an earlier kernel, too.
+        earlier = (mark.evidence.shown for mark in turn.present.marks.values() if mark.evidence)
+        told = replace(told, outputs=told.outputs.union(*earlier))
         mark = mark_of(
-            kept, conversation.journal.id, turn.start.fresh, turn.present, shown, turn.saved
+            kept, conversation.journal.id, turn.start.fresh, turn.present, told, turn.saved
         )
         view.keep(self._timeline.add(turn.place, mark))
 
@@ -130,16 +134,22 @@ class PageTurns:
         seen: Observation,
     ) -> Present:
         agent, settings = self._agent, self._agent.settings
-        attached = zip(prompt.attachments, values, strict=True)
+        root, view, ids = str(agent.workspace.root), place.view, {entry.id for entry in history}
+        turns = (mark for mark in place.marks() if isinstance(mark, TurnMark))
         return Present(
             request_digests(prompt, settings, agent.workspace, agent.secrets.redact(prompt.text)),
             settings.model if settings.origin("model") == THIS_SESSION else "",
-            {label: attachment_digest(value, sent) for (label, sent), value in attached},
+            {
+                portable(label, root): attachment_digest(value, sent, _when_made(label, seen))
+                for (label, sent), value in zip(prompt.attachments, values, strict=True)
+            },
             history,
+            {mark.entry.id: mark for mark in turns if mark.entry.id in ids},
             seen.variables,
             [cell.output for cell in seen.cells.values() if cell.output],
             [cell.source for cell in seen.cells.values()],
-            lambda: self._observer.sources(place.view),
+            lambda: self._observer.sources((*view.above, *view.below)),
+            lambda: self._observer.sources(e for e in view.above if e.kind == "markdown"),
         )
 
     def _judge(self, prompt: Prompt, place: Place, present: Present) -> Verdict:
@@ -170,6 +180,14 @@ def _attachments(
     return gather(request.text, chain(named, attached(request.objects)))
 
 
+def _when_made(label: str, seen: Observation) -> tuple[float, float]:
+    """When the last cell that binds this name ran. Any other value may have been made just now."""
+    for cell in reversed(seen.cells.values()):
+        if cell.output and any(label in each.binds for each in cell.output.statements):
+            return cell.output.started, cell.output.ended
+    return time.time(), time.time()
+
+
 def _settings_for(saved: TurnMark | None, settings: Settings) -> Settings:
     """A replay has the profile that its turn had, whatever the reader's own model is."""
     if saved is None or saved.evidence is None or settings.lightweight != "auto":
@@ -177,10 +195,3 @@ def _settings_for(saved: TurnMark | None, settings: Settings) -> Settings:
     as_then = Settings(settings)
     as_then.update({"lightweight": saved.evidence.lightweight})
     return as_then
-
-
-def _shown_above(place: Place) -> Iterator[frozenset[str]]:
-    """The model still has the outputs that the turns above were shown."""
-    for mark in place.marks():
-        if isinstance(mark, TurnMark) and mark.evidence:
-            yield mark.evidence.shown

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,10 +49,14 @@ class NotebookSession:
             self.shell, self.cell_log = shell, CellLog(shell)
             return True
 
-    def warm_up(self) -> None:
-        """Load the rest and start a harness in the background, while the user is still typing."""
+    def warm_up(self, delay: float = 0) -> None:
+        """Load the rest and start a harness in the background, while the user is still typing.
+
+        This also reads the notebook's saved answers, so it must not wait for a long first cell.
+        """
 
         def load() -> None:
+            time.sleep(delay)
             from .. import display
 
             if earlier:

@@ -65,6 +65,8 @@ class Timeline:
         self._place: Place | None = None
         self._opened = False
         self._taken_back: set[str] = set()
+        # Run All clears every cell first, and an autosave may write that before the first prompt.
+        self._page_of_file().remember()
 
     def place(self) -> Place:
         """The page is read once for each run of a cell."""
@@ -168,13 +170,17 @@ class Timeline:
         if self._file.path:
             self._agent.workspace.notebooks.add(self._file.path)
 
-    def _read(self, cell: Cell | None) -> Place:
+    def _page_of_file(self) -> PageOfFile:
         self.protect_notebook()
         if self._of_file is None:
             unsaved, redact = self._unsaved_folder, self._agent.secrets.redact
             self._of_file = PageOfFile(self._file, self._log, self._format, unsaved, redact)
+        return self._of_file
+
+    def _read(self, cell: Cell | None) -> Place:
+        of_file = self._page_of_file()
         has_ids = cell.id if cell else self._file.path
-        for page in (self._live, self._of_file) if has_ids else ():
+        for page in (self._live, of_file) if has_ids else ():
             if view := page.view(cell):
                 if view.notebook:
                     self._agent.workspace.notebooks = {Path(view.notebook)}

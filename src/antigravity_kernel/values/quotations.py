@@ -8,7 +8,16 @@ _NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?<![\w.])\d+(?:\.
 _NAME = re.compile(r"[^\W\d]\w*")
 # In prose, a name of one letter is mostly a word such as "a" or "I".
 _MARKED_NAME = re.compile(r"(?<=[@`])[^\W\d]\w*")
+_STRING = re.compile(r"""["']([^"'\n]{3,60})["']""")
+# A number with a unit of time, or alone on its line as a typed result is.
+_DURATION = re.compile(
+    r"(?<![\w.])(\d++(?:\.\d++)?)[ *-]{0,3}(?:[nµμum]?s|\w{0,5}sec\w*|min\w*)\b"
+    r"|^(\d++(?:\.\d++)?)\.?$",
+    re.MULTILINE,
+)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|(?<![\d:])\d\d?:\d\d")
 _LONGEST_NUMBER = 40
+_TELLING_NUMBER = 5  # characters, from which a match is no coincidence
 
 
 def numbers_in(text: str) -> Iterator[str]:
@@ -16,14 +25,30 @@ def numbers_in(text: str) -> Iterator[str]:
     return (number for number in found if len(number) <= _LONGEST_NUMBER)
 
 
+@lru_cache(maxsize=1024)
 def names_in(text: str) -> frozenset[str]:
     return frozenset(_NAME.findall(text))
+
+
+def strings_in(text: str) -> list[str]:
+    """What stands in quotation marks."""
+    return _STRING.findall(text)
+
+
+@lru_cache(maxsize=4096)
+def _numbers_by_spelling(text: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for number in set(numbers_in(text)):
+        for spelling in _spellings(number):
+            found.setdefault(spelling, []).append(number)
+    return found
 
 
 @lru_cache(maxsize=65_536)
 def _spellings(number: str) -> frozenset[str]:
     value = float(number)
-    rounded = (f"{scaled:.{digits}f}" for scaled in (value, value * 100) for digits in range(4))
+    scales = (1, 100) if "." in number else (1,)
+    rounded = (f"{value * scale:.{digits}f}" for scale in scales for digits in range(4))
     return frozenset(form for form in (number, *rounded) if len(form) > 1 and float(form) != 0)
 
 
@@ -35,20 +60,38 @@ class Words:
         self.text = f"{self.prose}\n{self.code}"
 
     def names(self, name: str) -> bool:
-        return name in self._exact_names or (len(name) > 1 and name.lower() in self._prose_names)
+        return self.names_exactly(name) or (len(name) > 1 and name.lower() in self._prose_names)
+
+    def names_exactly(self, name: str) -> bool:
+        return name in self._exact_names
 
     def has_number(self, number: str) -> bool:
         return number in self._numbers
 
-    def quotes_number(self, number: str) -> bool:
-        """As it is, rounded, or as a percentage. A lone digit may as well number a list."""
-        return not self._numbers.isdisjoint(_spellings(number))
+    def quoted_numbers(self, text: str) -> set[str]:
+        """As they are, rounded, or as a percentage. A lone digit may as well number a list."""
+        numbers = _numbers_by_spelling(text)
+        return {number for each in self._numbers & numbers.keys() for number in numbers[each]}
 
     def quotes(self, text: str) -> bool:
         """For a clock time, a date or a duration."""
-        if _NUMBER.fullmatch(text):
-            return self.quotes_number(text.replace(",", ""))
-        return text in self.text or (":" in text and text[:5] in self.text)
+        if not _NUMBER.fullmatch(text):
+            return text in self.text or any(part in self.text for part in _MOMENT.findall(text))
+        number = text.replace(",", "")[:_LONGEST_NUMBER]
+        spellings = _spellings(number)
+        if any(len(each) >= _TELLING_NUMBER for each in spellings & self._numbers):
+            return True
+        value = float(number)
+        return any(
+            abs(scaled - float(said)) <= 10 ** -len(said.partition(".")[2]) / 2
+            for said in self._durations
+            for scaled in (value, value * 1000, value / 1000, value / 60)
+            if float(said) or scaled == value
+        )
+
+    @cached_property
+    def _durations(self) -> list[str]:
+        return [with_unit or alone for with_unit, alone in _DURATION.findall(self.text)]
 
     @cached_property
     def _numbers(self) -> frozenset[str]:

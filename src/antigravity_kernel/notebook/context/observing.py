@@ -1,7 +1,7 @@
 """The notebook's variables and cells as they stand, without their secrets."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from types import ModuleType
@@ -25,11 +25,23 @@ _MOST_WRITTEN = 5000  # cells whose redacted text is remembered
 @dataclass(frozen=True)
 class ObservedCell:
     source: Source
-    text: str  # as a prompt tells it
     digest: str
     printed: str = ""
     error: str = ""
     output: CodeOutput | None = None  # if it has run
+
+    def text(self, output_chars: int = 900) -> str:
+        """As a prompt tells it."""
+        is_code = self.source.kind == "code"
+        language = "python" if is_code else self.source.kind
+        text = f"```{language}\n{shorten(self.source.text, 1500)}\n```"
+        if is_code and self.output is None:
+            text += "\nNot run."
+        if self.printed:
+            text += f"\nOutput:\n{shorten(self.printed, output_chars)}"
+        if self.error:
+            text += f"\nError:\n{shorten(self.error, 900)}"
+        return text
 
 
 @dataclass(frozen=True)
@@ -64,9 +76,9 @@ class Observer:
         cells = dict(self._cells(view)) if mode == "full" else {}
         return Observation(variables, {n: v for n, v in values.items() if n in withheld}, cells)
 
-    def sources(self, view: PageView) -> Iterator[Source]:
-        """All of the user's own cells, as the page has them."""
-        for cell in (*view.above, *view.below):
+    def sources(self, cells: Iterable[PageCell]) -> Iterator[Source]:
+        """The user's own among these, as the page has them."""
+        for cell in cells:
             if cell.ran and cell.ran.source == cell.source:
                 observed = self._execution(cell.ran) if cell.ran.is_code else None
             else:
@@ -117,18 +129,13 @@ class Observer:
             source = self._secrets.redact(cell.source.strip())
             printed = self._secrets.redact(cell.timed_output, cell.source)
             error = self._secrets.redact(cell.error, cell.source)
-            text = f"```python\n{shorten(source, 1500)}\n```"
-            if printed:
-                text += f"\nOutput:\n{shorten(printed, 900)}"
-            if error:
-                text += f"\nError:\n{shorten(error, 900)}"
             fact = _fact(source, without_timings(printed), error)
             # A traceback's line numbers move with every comment.
             given = "\n".join(filter(None, [printed, error.strip().rpartition("\n")[2]]))
             output = CodeOutput(
                 source, portable(given, self._folder), cell.started, cell.ended, fact
             )
-            observed = ObservedCell(Source("code", source), text, fact, printed, error, output)
+            observed = ObservedCell(Source("code", source), fact, printed, error, output)
             self._executions[cell] = observed
         return self._executions[cell]
 
@@ -142,11 +149,8 @@ class Observer:
                 if cell.kind == "code":
                     self._secrets.learn_code(cell.source)
                 source = self._secrets.redact(cell.source.strip())
-                language, note = (
-                    ("python", "\nNot run.") if cell.kind == "code" else (cell.kind, "")
-                )
-                text = f"```{language}\n{shorten(source, 1500)}\n```{note}"
-                self._written[key] = ObservedCell(Source(cell.kind, source), text, _fact(text))
+                observed = ObservedCell(Source(cell.kind, source), _fact(cell.kind, source))
+                self._written[key] = observed
         return self._written[key]
 
     def _is_users_code(self, cell: PageCell) -> bool:

@@ -8,6 +8,7 @@ from ...core.events import Text, ToolCall
 from ...core.history.journal import Entry
 from ...models.profile import Profile
 from ...values.secrets.redaction import Secrets
+from ..replay.drawing_on import Told
 from .observing import Observation
 from .page_text import PageText
 from .wording import ContextWording, News
@@ -26,13 +27,13 @@ State = dict[tuple[str, str], str | None]
 class Snapshot:
     text: str
     difference: State
-    shown: frozenset[str]  # the code of each output that the text gives
+    told: Told  # by this text alone
 
 
 class ContextTracker:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
-        self._told: dict[str, State] = {}  # by turn, for those of this kernel
+        self._snapshots: dict[str, Snapshot] = {}  # by turn, for those of this kernel
 
     def snapshot(
         self,
@@ -44,8 +45,8 @@ class ContextTracker:
     ) -> Snapshot:
         before: State = {}
         for entry in history:
-            if entry.id in self._told:
-                before |= self._told[entry.id]
+            if entry.id in self._snapshots:
+                before |= self._snapshots[entry.id].difference
             else:
                 before.clear()
         now: State = {("cell", key): cell.digest for key, cell in reversed(seen.cells.items())}
@@ -64,14 +65,24 @@ class ContextTracker:
         )
         page = PageText(chain(on_the_page, _said_in(history)))
         sections, shown = ContextWording(self._secrets, page, profile).describe(news, mode)
-        if history and history[-1].id not in self._told:
+        if history and history[-1].id not in self._snapshots:
             sections.insert(0, _RESTARTED)
         text = "<notebook>\n{}\n</notebook>".format("\n".join(sections)) if sections else ""
         codes = frozenset(cell.output.code for cell in shown if cell.output)
-        return Snapshot(text, changed | dict.fromkeys(gone), codes)
+        headed = ((section.partition(": ")[0], section) for section in sections)
+        lines = {name: line for name, line in headed if name in news.variables}
+        return Snapshot(text, changed | dict.fromkeys(gone), Told(codes, lines))
 
-    def told(self, entry: str, snapshot: Snapshot) -> None:
-        self._told[entry] = snapshot.difference
+    def note(self, entry: str, snapshot: Snapshot) -> None:
+        self._snapshots[entry] = snapshot
+
+    def told(self, turns: Iterable[str]) -> Told:
+        """All that these turns were told in this kernel, a stopped one too."""
+        each_told = [self._snapshots[id].told for id in turns if id in self._snapshots]
+        return Told(
+            frozenset().union(*(each.outputs for each in each_told)),
+            {name: line for each in each_told for name, line in each.variables.items()},
+        )
 
 
 def _said_in(history: Sequence[Entry]) -> Iterator[str]:

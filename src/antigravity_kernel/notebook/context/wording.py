@@ -15,6 +15,7 @@ from .observing import ObservedCell
 from .page_text import PageText
 
 _TABLE_CHARS = 2400
+_NEAREST_OUTPUT_CHARS = 3000
 _MOST_WITHHELD = 20
 _NOT_ABOVE = "made by a prompt that is no longer above, so do not rely on it"
 
@@ -38,7 +39,7 @@ class ContextWording:
         withheld = list(self._withheld(news.withheld, mode))
         if self._profile.outlines and mode == "full":
             shown = _worth_an_outline(news)
-            cells = [shorten(cell.text, budget // 4) for cell in shown]
+            cells = [shorten(cell.text(), budget // 4) for cell in shown]
             return [*sections, *self._outlines(news.variables), *withheld, *cells], shown
         room = budget // 2 if news.cells else budget * 4 // 5
         lines = self._lines(news.variables, room) if mode == "full" else []
@@ -47,13 +48,10 @@ class ContextWording:
             lines.append(f"{'Also' if lines else 'Names'}: {_listed(rest, share)}")
         if lines := lines + withheld:
             sections += ["Variables made or changed:", *lines]
-        room, shown = budget - sum(map(len, lines)), []
-        for cell in news.cells:
-            if (room := room - len(cell.text)) < 0:
-                break
-            shown.append(cell)
-        if shown:
-            sections += ["Cells above, nearest first:", *(cell.text for cell in shown)]
+        texts = list(_cell_texts(news.cells, budget - sum(map(len, lines))))
+        shown = news.cells[: len(texts)]
+        if texts:
+            sections += ["Cells above, nearest first:", *texts]
         if left_out := len(news.cells) - len(shown):
             sections.append(f"[{left_out} earlier cells are left out.]")
         return sections, shown
@@ -109,6 +107,17 @@ class ContextWording:
                 yield f"Also: {_listed(names[position:], quarter // 2)}"
                 break
             yield line
+
+
+def _cell_texts(cells: list[ObservedCell], room: int) -> Iterator[str]:
+    """As many as fit. The nearest is what "this" means, so a regression's table comes whole."""
+    for cell in cells:
+        text = cell.text(_NEAREST_OUTPUT_CHARS) if cell is cells[0] else cell.text()
+        if len(text) > room:
+            text = cell.text()
+        if (room := room - len(text)) < 0:
+            break
+        yield text
 
 
 def _worth_an_outline(news: News) -> list[ObservedCell]:

@@ -35,6 +35,7 @@ class Evidence:
     variables: Mapping[str, str]
     statements: tuple[str, ...]
     answers: tuple[str, ...]
+    follows: str  # the turn that must stand straight above, if the prompt points at it
     outputs: tuple[ShownOutput, ...]
     lightweight: bool  # the profile, whose wording and limits its tools' results have
 
@@ -55,6 +56,7 @@ class Evidence:
             _by_name(stored["variables"]),
             _texts(stored["statements"]),
             _texts(stored["answers"]),
+            str(stored["follows"]),
             tuple(map(ShownOutput.read, _texts(stored["outputs"]))),
             bool(stored["lightweight"]),
         )

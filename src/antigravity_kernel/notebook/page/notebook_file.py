@@ -28,6 +28,7 @@ class NotebookFile:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._stamp = ""
+        self._inode = 0  # which a rename keeps, and a copy does not
         self._cells: list[SavedCell] = []
 
     @classmethod
@@ -49,24 +50,33 @@ class NotebookFile:
         return ""
 
     def cells(self, run_here: set[str]) -> list[SavedCell]:
-        """`run_here` has the ids of the cells that have run in this kernel."""
+        """`run_here` has the lasting ids of the cells that have run in this kernel."""
         if self.path is None or (self._stamp and self.stamp == self._stamp):
             return self._cells
         known = {cell.id for cell in self._cells if cell.id}
         cells = read_cells(self.path)
-        if not cells or (known and known.isdisjoint(cell.id for cell in cells)):
+        if not cells or (known and (known | run_here).isdisjoint(cell.id for cell in cells)):
             # The server goes on giving a renamed notebook's old name, which another may now have.
             cells = self._renamed(known | run_here) or cells
         self._stamp, self._cells = self.stamp, cells
+        self._inode = _inode(self.path) or self._inode
         return cells
 
     def _renamed(self, ids: set[str]) -> list[SavedCell]:
-        for other in notebooks_in(self.path.parent) if self.path and ids else ():
+        others = notebooks_in(self.path.parent) if self.path and ids else []
+        for other in sorted(others, key=lambda path: _inode(path) != self._inode):
             cells = read_cells(other)
             if any(cell.id in ids for cell in cells):
                 self.path = other
                 return cells
         return []
+
+
+def _inode(path: Path) -> int:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return 0
 
 
 def notebooks_in(folder: Path) -> list[Path]:

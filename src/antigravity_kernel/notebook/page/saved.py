@@ -1,9 +1,11 @@
 """The page without our extension: the saved file, amended by what has run in this kernel."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...models.tape import digest
 from ...models.wire import Json
 from ..cell_log import Cell, CellLog
 from .mark_format import MarkFormat
@@ -37,13 +39,20 @@ class PageOfFile:
         self._file, self._log, self._marks = file, log, marks
         self._store, self._redact = store, redact
         self._unsaved: UnsavedAnswers | None = None
+        self._path: Path | None = None  # the file's, when those were read
         self._first_stamp = ""
         self._from_last_kernel: dict[str, SavedCell] = {}
         self._seen_in_file: set[str] = set()
         # Run All clears every cell first, and an autosave may write that to the file.
-        self._last_shown: dict[str, tuple[Mark, ...]] = {}
+        self._last_shown: dict[str, tuple[Json, ...]] = {}
         self._given: dict[str, _Given] = {}  # by the front end's id for the cell
         self._saved_ids: dict[str, str] = {}  # by the same
+
+    def remember(self) -> None:
+        """Keep the answers that the file has now. It leaves the log alone, so any thread may."""
+        for id, saved in self._stored({}).items():
+            if saved.marks:
+                self._last_shown[id] = saved.marks
 
     def view(self, cell: Cell | None) -> PageView | None:
         cells = list(self._cells(cell))
@@ -57,10 +66,11 @@ class PageOfFile:
             if each.ran and not each.marks and each.id not in self._seen_in_file:
                 above.append(each)
             else:
-                below.append(replace(each, marks=each.marks or self._last_shown.get(each.id, ())))
-        saved = self._last_shown.get(cells[place].id, ())
+                below.append(replace(each, marks=each.marks or self._shown_last(each.id)))
+        saved = self._shown_last(cells[place].id)
         answered = cell.id in self._given and all(map(is_settled, self._given[cell.id].marks))
-        return PageView(above, below, saved, not answered, notebook)
+        tries_saved = not answered or _all_ran_since(self._given[cell.id].execution, cells[:place])
+        return PageView(above, below, saved, tries_saved, notebook)
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
         given = self._given.get(cell.id)
@@ -69,7 +79,7 @@ class PageOfFile:
         given.marks.append(mark)
         given.stored.append(stored)
         id = self._saved_ids.get(cell.id, cell.id)
-        self._last_shown[id] = tuple(given.marks)
+        self._last_shown[id] = tuple(given.stored)
         if self._unsaved:
             source = self._redact(cell.source)
             self._unsaved.add(self._file.stamp, SavedCell(id, "code", source, tuple(given.stored)))
@@ -78,10 +88,14 @@ class PageOfFile:
         executions = {e.id: e for e in (*self._log.cells.values(), current) if e and e.id}
         stored = self._stored(executions)
         ran, stamp = self._by_saved_id(executions, stored), self._file.stamp
+        if not stored:  # then only the log knows of the cells from before `%load_ext`
+            again = {each.source for each in executions.values()}
+            early = (e for e in self._log.cells.values() if not e.capture and e.source not in again)
+            yield from (PageCell("", "code", each.source, (), each) for each in early)
         for id, saved in stored.items():
             marks = self._marks.read(saved.marks)
             if marks and not (id in ran and ran[id].id in self._given):
-                self._last_shown[id] = marks
+                self._last_shown[id] = saved.marks
             if id in ran:
                 yield self._as_run(id, ran[id])
             elif id not in self._log.deleted:
@@ -93,6 +107,9 @@ class PageOfFile:
             if ran[id] is current or not was_deleted:
                 yield self._as_run(id, ran[id])
 
+    def _shown_last(self, id: str) -> tuple[Mark, ...]:
+        return self._marks.read(self._last_shown.get(id, ()))
+
     def _as_run(self, id: str, execution: Cell) -> PageCell:
         given = self._given.get(execution.id)
         marks = tuple(given.marks) if given and given.execution is execution else ()
@@ -100,16 +117,15 @@ class PageOfFile:
 
     def _stored(self, executions: dict[str, Cell]) -> dict[str, SavedCell]:
         """The file's cells, with the answers that the kernel before this one gave since."""
-        in_file = self._file.cells(set(executions))
-        stored = {cell.id or f"cell {number}": cell for number, cell in enumerate(in_file)}
+        in_file = self._file.cells({id for id, each in executions.items() if each.stable_id})
+        stored = dict(_keyed(in_file))
         self._seen_in_file.update(stored)
-        if self._unsaved is None and (self._file.path or executions):
+        renamed = self._file.path != self._path and not self._given
+        if renamed or (self._unsaved is None and executions):
             # Colab names no file. A notebook is then known by the first of its cells to run.
             name = self._file.path or min(executions.values(), key=lambda e: e.first_run).id
-            self._unsaved, self._first_stamp = (
-                UnsavedAnswers(self._store, str(name)),
-                self._file.stamp,
-            )
+            self._unsaved = UnsavedAnswers(self._store, str(name))
+            self._path, self._first_stamp = self._file.path, self._file.stamp
             self._from_last_kernel = {e.id: e for e in self._unsaved.read(self._first_stamp)}
         if self._file.stamp != self._first_stamp:
             self._from_last_kernel = {}
@@ -131,3 +147,18 @@ class PageOfFile:
                 if alike and not (executions[id].stable_id and stored[alike[0]].id):
                     self._saved_ids[id] = alike.pop(0)
         return {self._saved_ids.get(id, id): execution for id, execution in executions.items()}
+
+
+def _keyed(cells: list[SavedCell]) -> Iterator[tuple[str, SavedCell]]:
+    """A cell with no id goes by its text, since its number changes with every insertion."""
+    seen: Counter[str] = Counter()
+    for cell in cells:
+        seen[cell.source] += 1
+        yield cell.id or digest(cell.source, seen[cell.source]), cell
+
+
+def _all_ran_since(last_run: Cell, above: list[PageCell]) -> bool:
+    """Which is how Run All is told from one cell, since the front end does not say."""
+    runs = [each.ran for each in above if each.kind == "code" and each.source.strip()]
+    has_code = any(run and not run.is_prompt for run in runs)
+    return has_code and all(run and run.started > last_run.started for run in runs)

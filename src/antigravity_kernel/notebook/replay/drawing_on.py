@@ -1,100 +1,65 @@
 """Works out what a finished turn drew on, from what its prompt, code and answer name or quote."""
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from types import BuiltinFunctionType, FunctionType
 
-from ...core.history.journal import Entry
-from ...core.results import SET_RESULT
-from ...models.tape import words_of
-from ...models.wire import Json
-from ...values.quotations import Words, names_in, numbers_in
+from ...values.describe.summaries import has_columns
+from ...values.quotations import numbers_in, strings_in
 from ..page.evidence import Evidence, ShownOutput
+from .earlier_turns import is_about, turns_drawn_on
+from .finished_turn import FinishedTurn
 from .outputs import CodeOutput
-from .present import Present, Source, answer_of
-from .statements import Statement, short_digest, statements_of
+from .present import Present, Source
+from .statements import Statement
 
-_REFERS_BACK = re.compile(
-    r"\b(it|its|that|those|these|them|they|same|again|above|previous|instead|too"
-    r"|now|also|yes|go on)\b",
-    re.IGNORECASE,
-)
-_STRING = re.compile(r"""["']([^"'\n]{3,60})["']""")
-_NOT_CALLED = re.compile(r"\b(?!(?:and|for|not|from|import|with|else)\b)[^\W\d]\w{2,}+(?!\s*[(=])")
 _QUOTABLE_CHARS = 200  # of a variable's text
-_SEARCHED_CHARS = 4000  # of an output or an answer: about what a prompt shows of it
+_COLUMN = re.compile(r"(\w{3,}) \(")
+# Usual names for a reading of the clock, which a prompt mostly means as plain words.
+_PLAIN_WORDS = frozenset({"now", "today", "time", "start", "started", "begin", "end"})
 
 
 @dataclass(frozen=True)
-class FinishedTurn:
-    prompt: str
-    steps: list[Json]
-    contents: list[Json]
+class Told:
+    """What the model has been told of the notebook, with this prompt or one above it."""
 
-    @cached_property
-    def words(self) -> Words:
-        return words_of(self.prompt, self.steps)
-
-    @cached_property
-    def computed(self) -> bool:
-        """Whether a tool gave it a result. Running that again then checks what it found."""
-        return any(
-            answer["name"] != SET_RESULT
-            for answer in self._answers
-            if "output" in answer["response"]
-        )
-
-    @cached_property
-    def binds(self) -> frozenset[str]:
-        return names_assigned(self.contents)
-
-    def takes_from(self, text: str) -> bool:
-        """Whether it has a figure of this text that neither its prompt nor its own results gave."""
-        numbers = set(numbers_in(text[:_SEARCHED_CHARS])) - self._own_numbers
-        return any(map(self.words.quotes_number, numbers))
-
-    @cached_property
-    def _answers(self) -> list[Json]:
-        parts = (part for content in self.contents for part in content["parts"])
-        return [part["functionResponse"] for part in parts if "functionResponse" in part]
-
-    @cached_property
-    def _own_numbers(self) -> frozenset[str]:
-        results = (text for answer in self._answers for text in answer["response"].values())
-        return frozenset(number for text in (self.prompt, *results) for number in numbers_in(text))
-
-
-def names_assigned(contents: list[Json]) -> frozenset[str]:
-    """Those that a turn's code binds."""
-    calls = (part.get("functionCall", {}) for content in contents for part in content["parts"])
-    arguments = (call.get("args") or {} for call in calls if call.get("name") == "run_python")
-    codes = (each["code"] for each in arguments if isinstance(each.get("code"), str))
-    return frozenset(name for code in codes for each in statements_of(code) for name in each.binds)
+    outputs: frozenset[str] = frozenset()  # by their code
+    variables: Mapping[str, str] = field(default_factory=dict)  # the line on each
 
 
 def gather_evidence(
-    turn: FinishedTurn, present: Present, shown: Collection[str], lightweight: bool
+    turn: FinishedTurn, present: Present, told: Told, lightweight: bool
 ) -> Evidence:
-    """`shown` has the code of each output that this prompt, or one above it, told the model of."""
     nearest = [] if turn.computed else _straight_above(present)
     variables = set(_variables(turn, present, nearest))
+    if not turn.computed:
+        variables |= _quoted_summaries(turn, present, told, variables)
 
     def digest_of(name: str) -> str:
         # Code that ran may have changed a variable since, and its results vouch for the rest.
         return present.variable_digest(name, whole=not turn.computed and turn.words.names(name))
 
+    history = present.history
+    statements = _statements(turn, present, nearest, variables)
+    turns = turns_drawn_on(turn, history, "\n".join(told.variables.values()))
     return Evidence(
         present.request,
-        present.attachments,
+        {label: each.for_turn(turn.words) for label, each in present.attachments.items()},
         {name: digest_of(name) for name in sorted(variables)},
-        tuple(
-            dict.fromkeys(each.digest for each in _statements(turn, present, nearest, variables))
-        ),
-        tuple(dict.fromkeys(short_digest(answer_of(e)) for e in _earlier_turns(turn, present))),
-        tuple(_outputs(turn, present, nearest, shown)),
+        tuple(dict.fromkeys(each.digest for each in statements)),
+        tuple(dict.fromkeys(map(present.turn_digest, turns))),
+        present.turn_digest(history[-1]) if history and is_about(turn, history[-1]) else "",
+        tuple(_outputs(turn, present, nearest, told)),
         lightweight,
     )
+
+
+def asks_about(turn: FinishedTurn, name: str, present: Present) -> bool:
+    """Whether the prompt names this variable. "Now plot it" does not name `now`."""
+    if name.lower() in _PLAIN_WORDS and _is_clock(name, present):
+        return turn.asked.names_exactly(name)
+    return turn.asked.names(name)
 
 
 def _straight_above(present: Present) -> list[Source]:
@@ -111,14 +76,32 @@ def _straight_above(present: Present) -> list[Source]:
 def _variables(turn: FinishedTurn, present: Present, nearest: list[Source]) -> Iterator[str]:
     statements = [each for source in nearest for each in source.statements]
     nearby = {name for each in statements for name in each.binds | each.reads}
-    if nearby:
-        above = (each for source in present.above for each in source.statements)
-        nearby -= {name for each in above if each.is_unrepeatable for name in each.binds}
+    words = turn.words
     for name, variable in present.variables.items():
         if name in turn.binds:
             continue  # it may be left from an earlier try, and the turn's results check it
-        if name in nearby or turn.words.names(name) or _quotes_value(turn, variable.value):
+        value = variable.value
+        if _is_clock(name, present):
+            drawn_on = asks_about(turn, name, present) or words.quotes(str(value))
+        elif _is_imported_code(value):
+            drawn_on = not turn.computed and asks_about(turn, name, present)
+        else:
+            drawn_on = name in nearby or words.names(name) or _quotes_value(turn, value)
+        if drawn_on:
             yield name
+
+
+def _is_clock(name: str, present: Present) -> bool:
+    """Whether it is new in every run, as `t0 = time.time()` is. A table cut at today is data."""
+    if name not in present.unrepeatable:
+        return False
+    value = present.variables[name].value
+    return not (has_columns(value) or issubclass(type(value), list | dict | set | tuple))
+
+
+def _is_imported_code(value: object) -> bool:
+    is_code = issubclass(type(value), type | FunctionType | BuiltinFunctionType)
+    return is_code and getattr(value, "__module__", None) != "__main__"
 
 
 def _quotes_value(turn: FinishedTurn, value: object) -> bool:
@@ -132,11 +115,34 @@ def _quotes_value(turn: FinishedTurn, value: object) -> bool:
     return False
 
 
+def _quoted_summaries(
+    turn: FinishedTurn, present: Present, told: Told, drawn_on: set[str]
+) -> set[str]:
+    """Those that it quotes an item, a size or a column of. Of several that agree, the oldest."""
+
+    def quotations(name: str) -> set[str]:
+        line = told.variables.get(name, "").partition(": ")[2]
+        texts = {*strings_in(line), *_COLUMN.findall(line)}
+        digits = set(filter(turn.words.has_number, numbers_in(line))) - {"0", "1"}
+        return turn.figures_from(line) | digits | {t for t in texts if t in turn.words.text}
+
+    explained = {each for name in drawn_on for each in quotations(name)}
+    found = set()
+    for name in reversed(list(present.variables)):
+        unexplained = quotations(name) - explained
+        if unexplained and not _is_clock(name, present):
+            explained |= unexplained
+            found.add(name)
+    return found
+
+
 def _statements(
     turn: FinishedTurn, present: Present, nearest: list[Source], variables: set[str]
 ) -> Iterator[Statement]:
     for source in nearest:
         yield from (each for each in source.statements if not each.is_unrepeatable)
+    for source in present.markdown():
+        yield from (each for each in source.statements if turn.takes_from(each.text))
     if not turn.computed:
         for source in present.above:
             for each in source.statements:
@@ -145,36 +151,20 @@ def _statements(
                     yield each
 
 
-def _earlier_turns(turn: FinishedTurn, present: Present) -> Iterator[Entry]:
-    for entry in present.history:
-        follows_on = entry is present.history[-1] and (
-            not turn.computed or _follows_on(turn, entry)
-        )
-        if follows_on or turn.takes_from(answer_of(entry)):
-            yield entry
-
-
-def _follows_on(turn: FinishedTurn, above: Entry) -> bool:
-    """Whether it points back, or its code has a name or text that only the turn above supplies."""
-    if _REFERS_BACK.search(turn.prompt):
-        return True
-    its_own = names_in(turn.prompt.lower())
-    said_above = names_in(f"{above.turn.prompt} {answer_of(above)}".lower())
-    texts_above = _STRING.findall("\n".join(call.detail for call in above.turn.tool_calls).lower())
-    code = turn.words.code.lower()
-    subjects = {*_STRING.findall(code), *_NOT_CALLED.findall(code)} - its_own - turn.binds
-    return not subjects.isdisjoint([*said_above, *texts_above])
-
-
 def _outputs(
-    turn: FinishedTurn, present: Present, nearest: list[Source], shown: Collection[str]
+    turn: FinishedTurn, present: Present, nearest: list[Source], told: Told
 ) -> Iterator[ShownOutput]:
     nearby = {source.text for source in nearest}
     for output in present.outputs:
-        if output.lines and output.code in shown:
+        if output.code not in told.outputs:
+            continue
+        if output.lines:
             quotes_the_clock = any(map(turn.words.quotes, output.masked[1]))
             drawn_on = output.source in nearby or _quotes_output(turn, output)
             yield output.as_evidence(quotes_the_clock, drawn_on)
+        elif output.ended and any(each.prints for each in output.statements):
+            # A check that found nothing. A cell from before `%load_ext` has no end, and no output.
+            yield output.as_evidence(exactly=False, drawn_on=False)
 
 
 def _quotes_output(turn: FinishedTurn, output: CodeOutput) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ...core.history.journal import Entry
 from ...core.results import SET_RESULT
 from ...models.tape import Recording
-from .drawing_on import FinishedTurn, gather_evidence
+from .drawing_on import Told, gather_evidence
+from .finished_turn import FinishedTurn
 from .present import Present, answer_of
 from .statements import short_digest, statements_of
 
@@ -45,7 +46,7 @@ def _changes(
     contexts = [each.contents[0]["parts"][0].get("text", "") for each in path]
     listed = {name for text in contexts for name in _VARIABLE.findall(text.partition("\n```")[0])}
     sources = [source for text in contexts for source in reversed(_CELL.findall(text))]
-    evidence = gather_evidence(turn, present, (), lightweight=False)
+    evidence = gather_evidence(turn, present, Told(), lightweight=False)
     for name in {*evidence.variables, *filter(turn.words.names, listed - turn.binds - _HEADINGS)}:
         if name not in present.variables:
             yield f"`{name}` is gone"

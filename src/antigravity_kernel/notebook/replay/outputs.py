@@ -1,20 +1,13 @@
 """A cell's output as evidence, and whether the notebook still gives it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...values.volatile import steadied
+from ...values.volatile import steadied, without_install_logs
 from ..page.evidence import ShownOutput
 from .statements import Statement, short_digest, statements_of
 
-_INSTALL_LOG = re.compile(
-    r"\s*(?:Requirement already|Collecting|Downloading|Using cached|Installing|Successfully|Attempt"
-    r"|Found existing|Uninstalling|Building|Preparing|Created wheel|Stored in|Looking in|Obtaining"
-    r"|Defaulting to|Note: you may need|\[notice\]|WARNING|DEPRECATION|Resolved|Audited|Prepared"
-    r"|Installed|Using Python|\+ \S+==|━|$)"
-)
 _MOST_PIECES = 8  # that a cell may have been split into
 _MOST_PLACES = 2000  # at which its old output is looked for among theirs
 
@@ -35,15 +28,12 @@ class CodeOutput:
 
     @cached_property
     def code(self) -> str:
-        digests = [each.digest for each in self.statements]
-        return digests[0] if len(digests) == 1 else short_digest(digests)
+        return _code(self.statements)
 
     @cached_property
     def lines(self) -> list[str]:
-        lines = self.text.splitlines() if self.statements else []
-        if any(each.installs for each in statements_of(self.source)):
-            return [line for line in lines if not _INSTALL_LOG.match(line)]
-        return lines
+        text = without_install_logs(self.text) if self.statements else ""
+        return [line for line in text.splitlines() if line.strip()]
 
     @cached_property
     def masked(self) -> tuple[list[str], tuple[str, ...]]:
@@ -72,18 +62,33 @@ class PresentOutputs:
         for each in outputs:
             self._by_code.setdefault(each.code, []).append(each)
 
-    def change(self, shown: ShownOutput) -> str:
-        """What is different, if anything that counts is."""
-        if same_code := self._by_code.get(shown.code):
-            if any(shown.exact == e.digests[0] or shown.steady == e.digests[1] for e in same_code):
-                return ""
-            return _changed(same_code[0])
+    def changes(self, shown: Sequence[ShownOutput]) -> Iterator[str]:
+        """Each difference that counts. Code such as `df.shape` may stand in several cells."""
+        unclaimed = {code: list(outputs) for code, outputs in self._by_code.items()}
+        missing = []
+        for each in shown:
+            alike = unclaimed.get(each.code, [])
+            if same := next((output for output in alike if _gives(output.digests, each)), None):
+                alike.remove(same)
+            else:
+                missing.append(each)
+        for each in missing:
+            if others := unclaimed.get(each.code):
+                yield _changed(others[0])
+            elif change := self._change_after_an_edit(each):
+                yield change
+
+    def _change_after_an_edit(self, shown: ShownOutput) -> str:
         places = self._places.get(shown.last_statement, [])
-        if any(self._is_within(shown, place) for place in places):
+        if shown.code in self._by_code:
+            places = []  # one of several such cells is gone
+        if any(self._holds(shown, place) for place in places):
             return ""
-        if places:
-            return _changed(self._outputs[places[0]])
-        if shown.drawn_on and not any(shown.exact == each.digests[0] for each in self._outputs):
+        for output in (self._outputs[place] for place in places):
+            silenced = (each.digest for each in output.statements[:-1] if each.shows_only_if_last)
+            if shown.last_statement not in silenced:
+                return _changed(output)
+        if shown.drawn_on and not any(_gives(each.digests, shown) for each in self._outputs):
             return "an output that it drew on is gone"
         return ""
 
@@ -95,15 +100,37 @@ class PresentOutputs:
                 places.setdefault(statement.digest, []).append(place)
         return places
 
-    def _is_within(self, shown: ShownOutput, place: int) -> bool:
+    def _holds(self, shown: ShownOutput, place: int) -> bool:
         """Whether the cell at this place, with the pieces above it, holds the old output."""
         pieces = self._outputs[max(place - _MOST_PIECES, 0) : place + 1]
-        exact = [line for each in pieces for line in each.lines]
-        steady = [line for each in pieces for line in each.masked[0]]
+        split = _split_of(shown.code, pieces)
+        exact = [line for each in split or pieces for line in each.lines]
+        steady = [line for each in split or pieces for line in each.masked[0]]
+        if split:  # then a line more is a change too
+            return _gives((_digest(exact), _digest(steady)), shown)
         own = len(pieces[-1].lines)
-        return shown.exact in _windows(exact, shown.lines, own) or shown.steady in _windows(
-            steady, shown.lines, own
-        )
+        windows = (_windows(lines, shown.lines, own) for lines in (exact, steady))
+        return any(_gives(digests, shown) for digests in zip(*windows, strict=False))
+
+
+def _code(statements: Sequence[Statement]) -> str:
+    digests = [each.digest for each in statements]
+    return digests[0] if len(digests) == 1 else short_digest(digests)
+
+
+def _gives(digests: tuple[str, ...], shown: ShownOutput) -> bool:
+    return digests[0] == shown.exact or digests[1] == shown.steady
+
+
+def _split_of(code: str, pieces: Sequence[CodeOutput]) -> Sequence[CodeOutput]:
+    """The last pieces, if they are just this code and the split shows no value of its own."""
+    for start in range(len(pieces) - 2, -1, -1):
+        piece = pieces[start]
+        if piece.lines and piece.statements[-1].shows_only_if_last:
+            break
+        if _code([each for output in pieces[start:] for each in output.statements]) == code:
+            return pieces[start:]
+    return ()
 
 
 def _windows(lines: list[str], size: int, own: int) -> Iterator[str]:

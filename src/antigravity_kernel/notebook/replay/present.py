@@ -10,9 +10,11 @@ from ...core.instructions import rule_files
 from ...core.prompt import Prompt
 from ...core.results import SET_RESULT
 from ...core.workspace import Workspace
-from ...models.tape import portable
+from ...models.tape import portable, words_of
 from ...settings import THIS_SESSION, Settings
 from ...values.describe.whole_fingerprints import whole_fingerprint
+from ..page.marks import TurnMark
+from .attachments import AttachmentDigest
 from .outputs import CodeOutput
 from .statements import Statement, short_digest, statements_of
 
@@ -44,16 +46,36 @@ class Source:
 class Present:
     request: Mapping[str, str]
     named_model: str  # if the notebook itself names one
-    attachments: Mapping[str, str]
+    attachments: Mapping[str, AttachmentDigest]
     history: Sequence[Entry]
+    marks: Mapping[str, TurnMark]  # of the history, by the turn's id
     variables: Mapping[str, Variable]
     outputs: Sequence[CodeOutput]  # of the code above that has run, in the page's order
     above: Sequence[Source]  # as the model is told of them
     page: Callable[[], Iterable[Source]]  # all cells, as they stand
+    markdown: Callable[[], Iterable[Source]]  # all that is above
 
     @cached_property
     def statements(self) -> frozenset[str]:
         return frozenset(each.digest for source in self.page() for each in source.statements)
+
+    @cached_property
+    def unrepeatable(self) -> frozenset[str]:
+        """The names that the code above last bound to the clock or the like."""
+        names: set[str] = set()
+        for each in (each for source in self.above for each in source.statements):
+            if each.unrepeatable or not names.isdisjoint(each.binds):
+                names = (names - each.binds) | each.unrepeatable
+        return frozenset(names)
+
+    def turn_digest(self, entry: Entry) -> str:
+        """Of all that a later turn can read in it. "Done." may close two quite different turns."""
+        mark = self.marks.get(entry.id)
+        if not (mark and mark.evidence and mark.recording):
+            return short_digest(entry.turn.prompt, answer_of(entry))
+        results = [step.get("steady", step["after"]) for step in mark.recording.steps]
+        asked = mark.evidence.request.get("the prompt"), mark.evidence.attachments
+        return short_digest(asked, results, words_of("", mark.recording.steps).text)
 
     def variable_digest(self, name: str, whole: bool) -> str:
         variable = self.variables[name]

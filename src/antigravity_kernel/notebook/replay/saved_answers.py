@@ -7,7 +7,8 @@ from ...core.turn_spec import SavedAnswer
 from ..page.history import StoredTurns
 from ..page.marks import TurnMark
 from ..page.view import PageView
-from .drawing_on import FinishedTurn, gather_evidence
+from .drawing_on import Told, gather_evidence
+from .finished_turn import FinishedTurn
 from .format_1 import what_changed_since_format_1
 from .present import Present
 from .standing import what_changed
@@ -50,7 +51,7 @@ def mark_of(
     conversation: str,
     fresh: bool,
     present: Present,
-    shown: frozenset[str],
+    told: Told,
     replayed: TurnMark | None,
 ) -> TurnMark:
     """A turn that was replayed to its end keeps the evidence that it was made with."""
@@ -60,5 +61,5 @@ def mark_of(
     evidence = replayed.evidence if replayed and entry.turn.replayed else None
     if evidence is None:
         turn = FinishedTurn(entry.turn.prompt, recording.steps, entry.contents)
-        evidence = gather_evidence(turn, present, shown, kept.lightweight)
+        evidence = gather_evidence(turn, present, told, kept.lightweight)
     return TurnMark(entry, conversation, recording, evidence, fresh)
