@@ -86,6 +86,18 @@ def test_a_cell_s_chats_are_replaced_together_and_context_is_told_again(nb, mode
         assert "sales" in model.requests[-1].prompts[0]
 
 
+def test_a_turn_stays_on_the_page_when_its_evidence_is_interrupted(nb, model):
+    nb.run("""
+        from unittest.mock import patch
+        gathering = "antigravity_kernel.notebook.replay.saved_answers.gather_evidence"
+        (broken := patch(gathering, side_effect=KeyboardInterrupt)).start();
+    """)
+    assert nb.attempt(ONE).error
+    nb.run("broken.stop();")
+    nb.save()
+    assert "antigravity.turn" in nb.path.read_text() and history(nb, model) == [ONE, FOUR]
+
+
 def test_a_killed_kernel_resumes_and_loses_only_the_turn_in_flight(nb, model):
     ask_three(nb, model)
     model.script(Stall())

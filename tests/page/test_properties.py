@@ -1,5 +1,6 @@
 """What counts as the same code, the same output and the same value."""
 
+import json
 import time
 
 import numpy as np
@@ -137,7 +138,7 @@ MARK = {
     "replayed": False,
     "fresh": False,
     "rewritten": "",
-    "replies": [{"after": "", "finish": "STOP", "parts": [{"text": "Because."}]}],
+    "replies": json.dumps([{"after": "", "finish": "STOP", "parts": [{"text": "Because."}]}]),
     "messages": [0],
     "evidence": None,
 }
@@ -186,3 +187,10 @@ def test_which_changes_of_output_count(before, after, counts):
 )
 def test_a_duration_is_quoted_only_as_one(answer, quotes):
     assert Words([answer], []).quotes("344") == quotes
+
+
+@given(st.floats(10, 1e6), st.sampled_from([1, 100]), st.integers(0, 3))
+def test_a_figure_is_found_rounded_or_as_a_percentage(shown, scale, digits):
+    number = f"{shown / scale:.6f}"
+    words = Words([f"It is {float(number) * scale:,.{digits}f} in all."], [])
+    assert words.quoted_numbers(f"mean {number} of 3") == {number}

@@ -22,9 +22,10 @@ from .made_by_turns import MadeByTurns
 from .page.marks import TurnMark
 from .prompt_references import PromptReferences, folder_note
 from .replay.attachments import attachment_digest
+from .replay.drawing_on import Told
 from .replay.finished_turn import names_assigned
 from .replay.present import Present, request_digests
-from .replay.saved_answers import Verdict, judge, mark_of, saved_answer
+from .replay.saved_answers import Verdict, judge, saved_answer, with_evidence
 from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
 from .timeline import Place, Timeline
@@ -108,22 +109,26 @@ class PageTurns:
         if (kept := conversation.last_kept) is None:
             return
         self._tracker.note(kept.entry.id, turn.snapshot)
-        if not turn.start.fresh:
-            assigned = names_assigned(kept.entry.contents)
-            self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
-        told = self._tracker.told(entry.id for entry in (*turn.present.history, kept.entry))
-        # The store gives the model what the turns above were shown in an earlier kernel, too.
-        earlier = (mark.evidence.shown for mark in turn.present.marks.values() if mark.evidence)
-        told = replace(told, outputs=told.outputs.union(*earlier))
-        mark = mark_of(
-            kept, conversation.journal.id, turn.start.fresh, turn.present, told, turn.saved
-        )
-        view.keep(self._timeline.add(turn.place, mark))
+        # If an interrupt cuts a long hash short, the turn stays on the page with no evidence.
+        mark = TurnMark(kept.entry, conversation.journal.id, fresh=turn.start.fresh)
+        try:
+            if not turn.start.fresh:
+                assigned = names_assigned(kept.entry.contents)
+                self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
+            mark = with_evidence(mark, kept, turn.present, self._told(turn, kept.entry), turn.saved)
+        finally:
+            view.keep(self._timeline.add(turn.place, mark))
 
     def note_result(self, name: str) -> None:
         """The last turn's result has been put in this variable."""
         if kept := self._running.conversation.last_kept:
             self._made.note(kept.entry.id, [name])
+
+    def _told(self, turn: BegunTurn, own: Entry) -> Told:
+        told = self._tracker.told(entry.id for entry in (*turn.present.history, own))
+        # The store gives the model what the turns above were shown in an earlier kernel, too.
+        earlier = (mark.evidence.shown for mark in turn.present.marks.values() if mark.evidence)
+        return replace(told, outputs=told.outputs.union(*earlier))
 
     def _present(
         self,

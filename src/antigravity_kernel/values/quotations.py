@@ -35,12 +35,11 @@ def strings_in(text: str) -> list[str]:
     return _STRING.findall(text)
 
 
-@lru_cache(maxsize=4096)
-def _numbers_by_spelling(text: str) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+@lru_cache(maxsize=8192)
+def _numbers_by_whole_part(text: str) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
     for number in set(numbers_in(text)):
-        for spelling in _spellings(number):
-            found.setdefault(spelling, []).append(number)
+        found.setdefault(int(float(number)), []).append(number)
     return found
 
 
@@ -70,8 +69,9 @@ class Words:
 
     def quoted_numbers(self, text: str) -> set[str]:
         """As they are, rounded, or as a percentage. A lone digit may as well number a list."""
-        numbers = _numbers_by_spelling(text)
-        return {number for each in self._numbers & numbers.keys() for number in numbers[each]}
+        numbers = _numbers_by_whole_part(text)
+        near = (number for whole in numbers.keys() & self._wholes for number in numbers[whole])
+        return {number for number in near if not self._numbers.isdisjoint(_spellings(number))}
 
     def quotes(self, text: str) -> bool:
         """For a clock time, a date or a duration."""
@@ -96,6 +96,12 @@ class Words:
     @cached_property
     def _numbers(self) -> frozenset[str]:
         return frozenset(numbers_in(self.text))
+
+    @cached_property
+    def _wholes(self) -> set[int]:
+        """The whole parts of the numbers that its own may be a rounding or a percentage of."""
+        wholes = (int(float(number) / scale) for number in self._numbers for scale in (1, 100))
+        return {whole - less for whole in wholes for less in (0, 1)}
 
     @cached_property
     def _exact_names(self) -> frozenset[str]:

@@ -88,10 +88,6 @@ class PageOfFile:
         executions = {e.id: e for e in (*self._log.cells.values(), current) if e and e.id}
         stored = self._stored(executions)
         ran, stamp = self._by_saved_id(executions, stored), self._file.stamp
-        if not stored:  # then only the log knows of the cells from before `%load_ext`
-            again = {each.source for each in executions.values()}
-            early = (e for e in self._log.cells.values() if not e.capture and e.source not in again)
-            yield from (PageCell("", "code", each.source, (), each) for each in early)
         for id, saved in stored.items():
             marks = self._marks.read(saved.marks)
             if marks and not (id in ran and ran[id].id in self._given):
@@ -101,6 +97,11 @@ class PageOfFile:
             elif id not in self._log.deleted:
                 before_loading = self._log.execution("", saved.source)
                 yield PageCell(id, saved.kind, saved.source, marks, before_loading)
+        if stamp == self._first_stamp:  # a later save has them, unless they are gone
+            placed = {each.source for each in (*stored.values(), *executions.values())}
+            for each in self._log.cells.values():
+                if each.capture is None and each.source not in placed:  # from before `%load_ext`
+                    yield PageCell("", "code", each.source, (), each)
         for id in sorted(ran.keys() - stored.keys(), key=lambda id: ran[id].first_run):
             given = self._given.get(ran[id].id)
             was_deleted = id in self._seen_in_file or (given and stamp and given.stamp != stamp)

@@ -1,5 +1,6 @@
 """The notebook and the request as they are when a prompt starts."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -111,5 +112,5 @@ def answer_of(entry: Entry) -> str:
     for content in reversed(entry.contents):
         for part in content["parts"]:
             if (call := part.get("functionCall")) and call["name"] == SET_RESULT:
-                return str(call.get("args"))
+                return json.dumps(call.get("args"), ensure_ascii=False, sort_keys=True)
     return "".join(p.get("text", "") for p in entry.contents[-1]["parts"] if not p.get("thought"))

@@ -1,6 +1,6 @@
 """Decides whether a cell's saved turn may serve, and makes the mark for a turn that has ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.conversation import KeptTurn
 from ...core.turn_spec import SavedAnswer
@@ -46,20 +46,15 @@ def saved_answer(mark: TurnMark, view: PageView) -> SavedAnswer:
     return SavedAnswer(mark.recording, mark.entry.turn.model, below)
 
 
-def mark_of(
-    kept: KeptTurn,
-    conversation: str,
-    fresh: bool,
-    present: Present,
-    told: Told,
-    replayed: TurnMark | None,
+def with_evidence(
+    mark: TurnMark, kept: KeptTurn, present: Present, told: Told, replayed: TurnMark | None
 ) -> TurnMark:
     """A turn that was replayed to its end keeps the evidence that it was made with."""
     entry, recording = kept.entry, kept.recording
     if recording is None:
-        return TurnMark(entry, conversation, fresh=fresh, interrupted=replayed)
+        return replace(mark, interrupted=replayed)
     evidence = replayed.evidence if replayed and entry.turn.replayed else None
     if evidence is None:
         turn = FinishedTurn(entry.turn.prompt, recording.steps, entry.contents)
         evidence = gather_evidence(turn, present, told, kept.lightweight)
-    return TurnMark(entry, conversation, recording, evidence, fresh)
+    return replace(mark, recording=recording, evidence=evidence)
