@@ -98,7 +98,7 @@ class PageOfFile:
                 before_loading = self._log.execution("", saved.source)
                 yield PageCell(id, saved.kind, saved.source, marks, before_loading)
         if stamp == self._first_stamp:  # a later save has them, unless they are gone
-            placed = {each.source for each in (*stored.values(), *executions.values())}
+            placed = {e.source for e in stored.values()} | {e.source for e in executions.values()}
             for each in self._log.cells.values():
                 if each.capture is None and each.source not in placed:  # from before `%load_ext`
                     yield PageCell("", "code", each.source, (), each)
