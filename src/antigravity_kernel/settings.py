@@ -159,7 +159,11 @@ class Settings:
         "interactive", "Whether the agent may ask you questions.", "interactive", "autonomous"
     )
     lightweight = Setting(
-        "auto", "A short prompt and few tools; auto means for small models.", "auto", "on", "off"
+        "auto",
+        "Fenced code and few tools; auto means for small self-hosted models.",
+        "auto",
+        "on",
+        "off",
     )
     context = Setting("full", "What a prompt tells of the notebook.", "full", "names", "off")
     context_window = Setting(0, "The model's window in tokens; 0 asks the service.")

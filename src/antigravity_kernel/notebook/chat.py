@@ -88,16 +88,13 @@ class Chat:
         conversation = self.running.conversation
         with conversation.reserved():
             self.follow_definitions()
-            turn, view = self._turns.begin(request), view or view_for(self.shell)
-            work = partial(conversation.ask, turn.prompt, start=turn.start)
-            try:
-                with (
-                    Capture(self.shell),  # the turn is no output of its cell
-                    attending(
-                        self.running, work, view, request.text, lambda: self._turns.end(turn, view)
-                    ) as bridge,
-                ):
-                    yield bridge
-                    self.last = bridge.result or self.last
-            finally:
-                del turn  # it holds the user's variables, and a traceback would keep it
+            prompt, start = self._turns.begin(request)
+            view = view or view_for(self.shell)
+            work = partial(conversation.ask, prompt, start=start)
+            end = partial(self._turns.end, view)
+            with (
+                Capture(self.shell),  # the turn is no output of its cell
+                attending(self.running, work, view, request.text, end) as bridge,
+            ):
+                yield bridge
+                self.last = bridge.result or self.last

@@ -46,8 +46,7 @@ class Request:
 
 @dataclass(frozen=True)
 class BegunTurn:
-    prompt: Prompt
-    start: Start
+    fresh: bool
     place: Place
     present: Present
     snapshot: Snapshot
@@ -63,8 +62,10 @@ class PageTurns:
         self._tracker = ContextTracker(self._agent.secrets)
         self._made = MadeByTurns(shell.user_ns)
         self._folder_note = ""  # once there has been one, the conversation may hold it
+        # It holds the user's variables. In a caller's frame, a traceback would keep them alive.
+        self._begun: BegunTurn | None = None
 
-    def begin(self, request: Request) -> BegunTurn:
+    def begin(self, request: Request) -> tuple[Prompt, Start]:
         agent, timeline = self._agent, self._timeline
         self._running.conversation.last_kept = None
         agent.learn_secrets()
@@ -94,25 +95,22 @@ class PageTurns:
         if verdict.change:
             notices.append(f"Asked again: {verdict.change}.")
         saved = saved_answer(verdict.stands, place.view) if verdict.stands else None
-        return BegunTurn(
-            replace(prompt, context=self._context(request, snapshot)),
-            Start(saved, tuple(notices), request.fresh, settings),
-            place,
-            present,
-            snapshot,
-            verdict.stands,
-            self._made.identities(),
+        prompt = replace(prompt, context=self._context(request, snapshot))
+        self._begun = BegunTurn(
+            request.fresh, place, present, snapshot, verdict.stands, self._made.identities()
         )
+        return prompt, Start(saved, tuple(notices), request.fresh, settings)
 
-    def end(self, turn: BegunTurn, view: View) -> None:
+    def end(self, view: View) -> None:
         conversation = self._running.conversation
-        if (kept := conversation.last_kept) is None:
+        turn, self._begun = self._begun, None
+        if turn is None or (kept := conversation.last_kept) is None:
             return
         self._tracker.note(kept.entry.id, turn.snapshot)
         # If an interrupt cuts a long hash short, the turn stays on the page with no evidence.
-        mark = TurnMark(kept.entry, conversation.journal.id, fresh=turn.start.fresh)
+        mark = TurnMark(kept.entry, conversation.journal.id, fresh=turn.fresh)
         try:
-            if not turn.start.fresh:
+            if not turn.fresh:
                 assigned = names_assigned(kept.entry.contents)
                 self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
             mark = with_evidence(mark, kept, turn.present, self._told(turn, kept.entry), turn.saved)

@@ -188,7 +188,7 @@ class Timeline:
         return Place(cell, self._in_order, self._in_order.view(cell))
 
     def _locate(self, name: str) -> Path:
-        """The server names a notebook from its own root, which the kernel does not know."""
+        """A path from the folder that the notebook was first seen in."""
         folder = self._file.path.parent if self._file.path else self._agent.workspace.root
         return self._agent.workspace.resolve(str(folder / name))
 

@@ -1,7 +1,8 @@
 """The page as our extension tells it, in JupyterLab and Notebook 7."""
 
+import posixpath
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ...jupyter.live_page import LiveCell, LivePage
@@ -18,6 +19,7 @@ class PageOfExtension:
     ) -> None:
         self._page, self._log, self._marks, self._locate = LivePage(shell), log, marks, locate
         self._answered: set[str] = set()  # the cells that this kernel has given a mark
+        self._first_folder: str | None = None
 
     def view(self, cell: Cell | None) -> PageView | None:
         reading = self._page.read() if cell and cell.id else None
@@ -37,8 +39,14 @@ class PageOfExtension:
             [told(e, e.marks or cleared.get(e.id, ())) for e in reading.cells[place + 1 :]],
             self._marks.read(cleared.get(cell.id, ())),
             not (reading.ask_again or again_alone),
-            str(self._locate(PurePosixPath(reading.path).name)),
+            str(self._path(reading.path)),
         )
+
+    def _path(self, served: str) -> Path:
+        """The server names a notebook from its own root, which the kernel does not know."""
+        served = posixpath.join("/", served)
+        self._first_folder = self._first_folder or posixpath.dirname(served)
+        return self._locate(posixpath.relpath(served, self._first_folder))
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
         if is_settled(mark):
