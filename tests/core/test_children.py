@@ -22,7 +22,7 @@ time.sleep(100)
 """
 KERNEL = f"""
 import os, signal, subprocess, sys, threading, time
-from antigravity_kernel.children import DETACHED, tethered
+from antigravity_kernel.system.children import DETACHED, tethered
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 argv = tethered([sys.executable, "-c", {FAMILY!r}])
 starter = threading.Thread(target=subprocess.Popen, args=(argv,), kwargs=DETACHED)
