@@ -8,6 +8,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+NUMBERS = {
+    "two": 2,
+    "three": 3,
+    "four": 4,
+    "five": 5,
+    "six": 6,
+    "seven": 7,
+    "eight": 8,
+    "nine": 9,
+    "ten": 10,
+}
+
 
 @dataclass(frozen=True)
 class Question:
@@ -53,9 +65,12 @@ def states(answer, expected):
     if not re.fullmatch(r"-?\d+(\.\d+)?", expected):
         return bool(re.search(rf"(?<!\w){re.escape(expected)}(?!\w)", answer, re.IGNORECASE))
     places = len(expected.partition(".")[2])
-    numbers = re.findall(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?", answer)
-    found = (float(number.replace(",", "")) for number in numbers)
-    return any(same(round(number, places) if places else number, expected) for number in found)
+    with_points = re.sub(r"(?<=\d),(?=\d{1,2}\b)", ".", answer)  # a decimal comma, as in French
+    numbers = re.findall(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?", f"{answer} {with_points}")
+    found = [float(number.replace(",", "")) for number in numbers]
+    found += [NUMBERS[word] for word in re.findall(r"\w+", answer.lower()) if word in NUMBERS]
+    # An answer may have more decimals than were expected.
+    return any(abs(number - float(expected)) < 0.5001 / 10**places for number in found)
 
 
 def score(questions: Sequence[Question], ask: Callable[[Question], Outcome], log: Path | None):

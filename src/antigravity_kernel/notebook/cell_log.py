@@ -45,7 +45,11 @@ class Cell:
     @property
     def is_code(self) -> bool:
         """Whether it is the user's work, and not their talk with the agent."""
-        return not self.is_prompt and not all(map(_OUR_LINE.fullmatch, self.source.splitlines()))
+        return not self.is_prompt and not self.is_command
+
+    @property
+    def is_command(self) -> bool:
+        return all(map(_OUR_LINE.fullmatch, self.source.splitlines()))
 
 
 class CellLog:

@@ -1,7 +1,7 @@
 """The page without our extension: the saved file, amended by what has run in this kernel."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -122,9 +122,9 @@ class PageOfFile:
         stored = dict(_keyed(in_file))
         self._seen_in_file.update(stored)
         renamed = self._file.path != self._path and not self._given
-        if renamed or (self._unsaved is None and executions):
-            # Colab names no file. A notebook is then known by the first of its cells to run.
-            name = self._file.path or min(executions.values(), key=lambda e: e.first_run).id
+        # Colab names no file. A notebook is then known by its first code or prompt to run.
+        work = (each for each in executions.values() if not each.is_command)
+        if (renamed or self._unsaved is None) and (name := self._file.path or _first_id(work)):
             self._unsaved = UnsavedAnswers(self._store, str(name))
             self._path, self._first_stamp = self._file.path, self._file.stamp
             self._from_last_kernel = {e.id: e for e in self._unsaved.read(self._first_stamp)}
@@ -148,6 +148,10 @@ class PageOfFile:
                 if alike and not (executions[id].stable_id and stored[alike[0]].id):
                     self._saved_ids[id] = alike.pop(0)
         return {self._saved_ids.get(id, id): execution for id, execution in executions.items()}
+
+
+def _first_id(executions: Iterable[Cell]) -> str:
+    return min(((each.first_run, each.id) for each in executions), default=(0, ""))[1]
 
 
 def _keyed(cells: list[SavedCell]) -> Iterator[tuple[str, SavedCell]]:
