@@ -1,6 +1,7 @@
 """A turn in which the scripted model makes the calls that a test names."""
 
 from kernels import result
+from scripted import Call
 
 
 def use(nb, model, *calls, answers=()):
@@ -13,3 +14,8 @@ def use(nb, model, *calls, answers=()):
 def seen(execution):
     """All that the user saw, questions included."""
     return "\n".join([execution.text, *execution.asked])
+
+
+def touch(name):
+    """A call that leaves a file behind if it runs."""
+    return Call("run_python", code=f"open({name!r}, 'w').close()")

@@ -10,6 +10,7 @@ import pytest
 from browser import Notebook, Server, expect, private_environment, require
 from display.client import PYTHON, VIEW
 from scripted import Call, Chunks, Stall, Think
+from turns import touch
 
 ANSWER = r"""The **West** grew from $1,200 to $1,560, so $r = \frac{b - a}{a}$ is 30%.
 
@@ -21,10 +22,6 @@ ANSWER = r"""The **West** grew from $1,200 to $1,560, so $r = \frac{b - a}{a}$ i
 import pandas
 ```
 """
-
-
-def touch(name):
-    return Call("run_python", code=f"open({name!r}, 'w').close()")
 
 
 @pytest.fixture

@@ -5,16 +5,13 @@ import pytest
 from browser import Notebook, expect
 from kernels import wait_for
 from scripted import Call
+from turns import touch
 
 QUESTION = Call("ask_question", questions=[{"question": "Which one?", "options": ["a", "b"]}])
 # So that a page that has fallen silent is given up sooner.
 IMPATIENT = """from antigravity_kernel.display.widgets import visibility
 visibility._SILENCE_SECONDS = visibility._LOADING_SECONDS = 4
 visibility._PROBE_SECONDS = 0.5"""
-
-
-def touch(name):
-    return Call("run_python", code=f"open({name!r}, 'w').close()")
 
 
 @pytest.fixture
