@@ -88,6 +88,7 @@ class Session:
             prompt = await asyncio.to_thread(prompt_of, blocks)
             editor, journal = self._editor(), self.conversation.journal
             had_title = bool(journal.label.title)
+            self.conversation.agent.learn_secrets()
             turn = await self.conversation.ask(prompt, editor)
             editor.conclude(turn)
             if journal.head and not had_title:

@@ -1,8 +1,8 @@
 """What an agent is, apart from any conversation or tool: its settings, policy and hooks."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..models.service import KEY_VARIABLES
 from ..models.wire import Json, Usage
 from ..remedies import Wording, for_notebooks
 from ..settings import Settings
+from ..system.environment import environment
 from ..values.secret_names import is_secret_name
 from .hooks import Hooks
 from .permissions.policy import Policy
@@ -35,6 +36,7 @@ class Agent:
         self.budget = Budget()
         self.grants = ReplayGrants()
         self.namespace: Mapping[str, Any] = {}  # the user's variables, where there are any
+        self._learnt_environment: Mapping[str, str] = {}
         # What this process has spent and sent.
         self.usage: dict[tuple[str, str], Usage] = {}  # by model and subagent
         self.calls: Counter[tuple[str, str]] = Counter()
@@ -43,20 +45,25 @@ class Agent:
     def launch(self) -> Launch:
         """What its harness is started with."""
         settings, folders = self.settings, tuple(map(str, self.workspace.folders))
-        environment = command_environment(settings)
-        return Launch(folders, environment, settings.command_timeout, settings.sandbox)
+        variables = command_environment(settings)
+        return Launch(folders, variables, settings.command_timeout, settings.sandbox)
 
     def learn_secrets(self) -> None:
-        for mapping in (os.environ, self.settings.command_env, self.namespace):
+        """Each way in calls this before a turn, since it may quote the user's things first."""
+        if (variables := environment()) is not self._learnt_environment:
+            self.secrets.learn(variables)
+            self._learnt_environment = variables
+        for mapping in (self.settings.command_env, self.namespace):
             self.secrets.learn(mapping)
         self.runtime.services.hide_headers(self.settings)
 
 
 def command_environment(settings: Settings) -> dict[str, str]:
     """The environment without its secrets, and with what the user has added."""
-    kept = {
-        name: value
-        for name, value in dict(os.environ).items()
-        if name not in KEY_VARIABLES and not is_secret_name(name)
-    }
+    kept = {name: value for name, value in environment().items() if _is_harmless(name)}
     return kept | settings.command_env
+
+
+@cache
+def _is_harmless(variable: str) -> bool:
+    return variable not in KEY_VARIABLES and not is_secret_name(variable)

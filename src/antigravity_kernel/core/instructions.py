@@ -39,9 +39,11 @@ def system_prompt(
 def rule_files(workspace: Workspace) -> dict[str, str]:
     found: dict[str, str] = {}
     for name in RULE_FILES:
+        if not os.path.isfile(os.path.join(workspace.root, name)):
+            continue
         path = workspace.resolve(name)
         # A link in a downloaded folder must not send a file from elsewhere to the model.
-        if not os.path.isfile(path) or workspace.refusal(path) or workspace.is_sensitive(path):
+        if workspace.refusal(path) or workspace.is_sensitive(path):
             continue
         text = read_text(path, MAX_RULE_FILE_BYTES).strip()
         if text and text not in found.values():

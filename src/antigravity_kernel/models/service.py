@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..errors import AgentError, SetupError
 from ..settings import SETTINGS, Settings
+from ..system.environment import environment as process_environment
 from ..values.secrets.redaction import Secrets
 from . import folder_key
 from .folder_key import FolderKey
@@ -200,8 +201,8 @@ def _environment(model: str, settings: Settings) -> dict[str, str]:
     """The variables that choose a server and sign in to it, as they are now."""
     wanted = {*_SERVICE_KEYS, service_of(model).url_variable}
     found = {
-        name: os.environ.get(name, "")
-        for name in list(os.environ)
+        name: value
+        for name, value in process_environment().items()
         if name in wanted or name.startswith(_PREFIXES)
     }
     servers = {

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -90,12 +91,18 @@ def read_text(path: Path, max_bytes: int) -> str:
             raise UsageError(f"{path} is not a file. Name one that exists.")
         if path.stat().st_size > max_bytes:
             raise LimitError(f"{path} is over the limit of {max_bytes // 1000:,} kB. Shorten it.")
-        decoded = decode(path.read_bytes())
+        text = _text_of(path.read_bytes())
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    if decoded is None:
+    if text is None:
         raise UsageError(f"{path} is not text. Save it as plain text.")
-    return with_plain_line_ends(decoded.text)
+    return text
+
+
+@lru_cache(maxsize=256)  # rule files and skills are read before every turn
+def _text_of(data: bytes) -> str | None:
+    decoded = decode(data)
+    return with_plain_line_ends(decoded.text) if decoded else None
 
 
 def read_pieces(file: BinaryIO) -> Iterator[Decoded]:

@@ -133,7 +133,6 @@ class Toolbox:
         """Get ready for a turn. With no host, nobody is asked about the project's servers."""
         for extension in self._extensions:
             await extension.refresh(show, host)
-        self._agent.learn_secrets()
         profile = await self.profile(settings)
         return self._equipment(
             settings, profile, self.offered(settings, profile), self.skills.found

@@ -79,6 +79,7 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
         between.printed.write(f"{notice.text}\n")
 
     async def work(host: Host) -> Turn:
+        agent.learn_secrets()
         equipment = await chat.running.toolbox.equip(settings, tell, None)
         # A proposed cell would land under whichever cell runs next.
         tools = {name: tool for name, tool in equipment.tools.items() if name != "propose_cell"}

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -62,7 +63,7 @@ class Skills(Extension):
         """Read the folders again, so that an edited skill counts from the next prompt."""
         found: dict[str, Skill] = {}
         problems: list[str] = []
-        sources: list[Path | Skill] = [*skill_folders(_SHIPPED), *self._project(problems)]
+        sources: list[Path | Skill] = [*_shipped(), *self._project(problems)]
         for source in sources + [skill.folder or skill for skill in self._added.values()]:
             try:
                 skill = read_skill(source) if isinstance(source, Path) else source
@@ -168,6 +169,11 @@ class ReadSkill(Tool):
             if kind := media_type(data):
                 return Content(f"{path} is attached.", (media_of(data, kind),))
         return Content(read_text(file, MAX_FILE_BYTES))
+
+
+@cache
+def _shipped() -> tuple[Skill, ...]:
+    return tuple(map(read_skill, skill_folders(_SHIPPED)))
 
 
 def _files(inside: Workspace) -> Iterator[str]:

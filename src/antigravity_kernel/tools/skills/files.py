@@ -42,10 +42,12 @@ def skill_folders(place: Path) -> list[Path]:
     """The folder of one skill, given it or its file, or else the skills directly under it."""
     if place.name.upper() == SKILL_FILE.upper() and os.path.isfile(place):
         return [place.parent]
+    if not os.path.isdir(place):
+        return []
     if _skill_file(place):
         return [place]
     try:
-        names = sorted(os.listdir(place)) if os.path.isdir(place) else []
+        names = sorted(os.listdir(place))
     except OSError as error:
         raise UsageError(f"{place} cannot be read: {error.strerror}.") from None
     return [place / n for n in names if not n.startswith(".") and _skill_file(place / n)]
