@@ -83,4 +83,4 @@ def test_tables_databases_and_data_files_as_the_model_gets_them(nb, model):
     shown = nb.run("Show the small one please")
     (text,) = {result(model.requests[-1], n) for n in range(3)}
     assert "delay_15" in text and "0,0.0,0.333333,0.666667," in text
-    assert shown.text.count("[2 rows x 30 columns]") == 3
+    assert shown.text.count("[2 rows x 30 columns]") == 1  # the one that was displayed

@@ -22,6 +22,7 @@ _BATCH = 4096  # writes, which are tidied together because that is far cheaper t
 class Capture:
     """Within `with`, output reaches the page as usual. Within `hidden`, it does not.
 
+    With `withholds_prints`, displays reach the page and printed text does not.
     Captures nest, and only the innermost hears what goes to the page.
     """
 
@@ -33,6 +34,7 @@ class Capture:
     ) -> None:
         """With `everything`, also images, stderr, and what other threads and processes print."""
         self.images: tuple[Media, ...] = ()
+        self.withholds_prints = False  # only with `everything`
         self._shell, self._everything = shell, everything
         self._kept_chars, self._kept_images = kept_chars, kept_images
         self._text = OutputText(kept_chars // 2)
@@ -56,6 +58,7 @@ class Capture:
         self._thread = threading.get_ident()
         self._active.append(self)
         self._hand_over()
+        self._tell_children()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -68,6 +71,7 @@ class Capture:
                 self._active.remove(self)
             self._heard_thread = 0
             self._hand_over()
+            self._tell_children()
             self._exits.close()
 
     @contextmanager
@@ -129,6 +133,15 @@ class Capture:
         for each in self._active:
             each._heard_thread = each._thread if each is self._active[-1] else 0
 
+    @classmethod
+    def _tell_children(cls) -> None:
+        cls._forked.withhold(any(each.withholds_prints for each in cls._active))
+
+    def _is_withholding(self) -> bool:
+        if self._forked.in_child:  # a pool's worker may be printing for a later cell by now
+            return self.withholds_prints and self._forked.is_withheld
+        return self.withholds_prints and self in self._active
+
     def _is_innermost(self) -> bool:
         return self._heard_thread != 0
 
@@ -157,6 +170,8 @@ class Capture:
                     self._forked.leave(name, text)
                 else:
                     text = descriptor.pass_on(text, partial(self.write, source=name))
+            if isinstance(text, str) and self._is_withholding():
+                return len(text)
             return original(text)
 
         return write
@@ -176,6 +191,7 @@ class Capture:
     def _before_fork(cls) -> None:
         if any(each._everything for each in cls._active):
             cls._forked.prepare()
+            cls._tell_children()
 
 
 @contextmanager

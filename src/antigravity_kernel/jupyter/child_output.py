@@ -1,6 +1,7 @@
 """What child processes print, which ipykernel passes to the page late or by a way of its own."""
 
 import json
+import mmap
 import os
 import select
 import sys
@@ -27,6 +28,16 @@ class ForkedOutput:
         self.in_child = False
         self.file: IO[bytes] | None = None
         self._read = 0
+        self._withheld: mmap.mmap | None = None  # one byte, which every child shares
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether a child is to keep its output off the page, and only leave the copy."""
+        return self._withheld is not None and self._withheld[0] == 1
+
+    def withhold(self, withheld: bool) -> None:
+        if self._withheld is not None and not self.in_child:
+            self._withheld[0] = withheld
 
     def prepare(self) -> None:
         """Before a fork."""
@@ -36,6 +47,7 @@ class ForkedOutput:
             with suppress(OSError):
                 self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 fcntl.fcntl(self.file, fcntl.F_SETFL, os.O_APPEND)
+                self._withheld = mmap.mmap(-1, 1)
 
     def leave(self, stream: str, text: object) -> None:
         if self.file and isinstance(text, str):

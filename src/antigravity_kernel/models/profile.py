@@ -28,6 +28,7 @@ class Profile:
 
     instructions: str = ""  # in place of ours, the workspace's name and those of MCP servers
     shows_last_assignment: bool = False
+    shows_prints: bool = False  # it never calls `display`, so what it prints is for the user too
 
 
 FULL = Profile()
@@ -46,6 +47,7 @@ SMALL = Profile(
     sure_window=0,
     instructions=wording.INSTRUCTIONS,
     shows_last_assignment=True,
+    shows_prints=True,
 )
 SMALL_ON_THIS_MACHINE = replace(SMALL, quotes_cells=True)
 

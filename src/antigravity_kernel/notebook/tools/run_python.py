@@ -10,6 +10,7 @@ from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
 from ...jupyter.exits import AGENT_CODE
+from ...jupyter.frontend import front_end
 from ...jupyter.output_text import steady
 from ...models.tape import digest
 from ...models.wire import Json
@@ -17,6 +18,7 @@ from ...values.content import Content
 from ...values.failures import explain, let_go
 from ..table_capture import TableCapture, hear_prints
 from .code_effects import CodeEffects
+from .last_value import show_last_value
 
 _WORD = re.compile(r"[^\W\d]\w*")
 
@@ -25,7 +27,8 @@ class RunPython(Tool):
     name = "run_python"
     description = (
         "Run Python in the notebook's kernel, with its variables. You get what it prints, the "
-        "value of its last expression and its plots, and so does the user."
+        "value of its last expression and its plots. The user is shown only the plots and what "
+        "you pass to display()."
     )
     asks = True
 
@@ -57,6 +60,8 @@ class RunPython(Tool):
 
         @contextmanager
         def watched() -> Iterator[None]:
+            has_folds = not front_end(self._shell).terminal
+            capture.withholds_prints = has_folds and not profile.shows_prints
             with undo.watching(names, expected=self._effects(code).changed), capture:
                 try:
                     yield
@@ -68,7 +73,7 @@ class RunPython(Tool):
         async def awaiting(body: Any, last: Any) -> None:
             with watched():
                 await _awaited(eval(body, *scope))
-                self._show(await _awaited(eval(last, *scope)))
+                show_last_value(self._shell, capture, await _awaited(eval(last, *scope)))
 
         def work() -> Any:
             try:
@@ -79,7 +84,7 @@ class RunPython(Tool):
                 return awaiting(body, last)
             with watched():
                 eval(body, *scope)
-                self._show(eval(last, *scope))
+                show_last_value(self._shell, capture, eval(last, *scope))
             return None
 
         scope = (self._shell.user_global_ns, self._shell.user_ns)
@@ -126,13 +131,6 @@ class RunPython(Tool):
                 case ast.Expr(value=ast.Name(id="exit" | "quit") as name):
                     if self._shell.user_ns.get(name.id) is self._shell.exiter:
                         node.value = ast.copy_location(ast.Call(name, [], []), name)
-
-    def _show(self, value: object) -> None:
-        """Through `display`, which leaves `Out` and the execution count alone."""
-        from IPython.display import display
-
-        if value is not None:
-            display(value)
 
 
 async def _awaited(value: Any) -> Any:
