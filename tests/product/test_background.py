@@ -63,4 +63,4 @@ def test_a_job_is_no_way_round_rules_hooks_or_the_sandbox(nb, model, folder):
     assert [file.name for file in folder.iterdir()] == ["allowed"]
     nb.run("%agent tools disable run_command")
     nb.run("What can you do now?")
-    assert not {"run_command", "read_job", "stop_job"} & model.requests[-1].tools.keys()
+    assert not {"run_command", "read_job", "stop_job"} & set(model.requests[-1].offered)

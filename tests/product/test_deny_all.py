@@ -68,7 +68,7 @@ class Walker:
 
     def __call__(self, request):
         # `set_result` only hands back the answer, so it passes no gate.
-        offered = [name for name in request.tools if name != SET_RESULT]
+        offered = [name for name in request.offered if name != SET_RESULT]
         if request.prompt.endswith("Try every tool"):
             if not request.results:
                 calls = [Call(name, **CALLS.get(name, {})) for name in offered]

@@ -254,7 +254,7 @@ def test_a_search_shows_its_sources_and_is_never_recorded(nb, model):
     assert "tide times" in str(mark) and "Tides turn" not in str(mark)
     nb.run("%agent tools disable search_web")
     nb.run("And what about tomorrow?")
-    assert "search_web" not in model.requests[-1].tools
+    assert "search_web" not in model.requests[-1].offered
 
 
 def test_a_generated_image_is_shown_inline_and_replays(nb, model):

@@ -231,7 +231,7 @@ agent.subagent("buyer", instructions="You buy.", tools=[price], model="gemini-3.
         and buyer.model == "gemini-3.8-pro"
         and "You buy." in buyer.system
     )
-    assert "delegate" not in by_task["run it"].tools and "price" not in by_task[ASK].tools
+    assert "delegate" not in by_task["run it"].offered and "price" not in by_task[ASK].tools
     assert "buyer" in nb.run("%agent usage").text
     nb.run("%agent budget model_calls=2")
     assert nb.attempt(ASK).error.startswith("BudgetError")

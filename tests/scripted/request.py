@@ -37,6 +37,13 @@ class Request:
         }
 
     @property
+    def offered(self):
+        """The names of the tools that the model can use, whether they are loaded or not."""
+        listing = self.tools.get("load_tools", {}).get("description", "").splitlines()[1:]
+        names = [*self.tools, *(line.partition(":")[0] for line in listing)]
+        return [name for name in dict.fromkeys(names) if name != "load_tools"]
+
+    @property
     def prompts(self):
         """The text of each user message."""
         return [value for kind, value in self._items if kind == "user"]

@@ -31,7 +31,7 @@ class Session:
         if settings.origin("replay") == "default":
             settings.update({"replay": "off"})  # in a chat, asking again means a new answer
         settings.update({"disabled_tools": (*settings.disabled_tools, AskQuestion.name)})
-        toolbox.place_instructions = INSTRUCTIONS
+        toolbox.place_instructions = lambda: INSTRUCTIONS
         self.agent, self.options = agent, Options(settings, journal)
         self.conversation = Conversation(agent, toolbox, journal)
         self._toolbox = toolbox

@@ -1,7 +1,7 @@
 """The two steps of any turn, a reply and its calls, and the loop that needs no harness."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from ..remedies import ChangeSetting
 from .call_access import CallScope, RunInHarness
 from .calls import Call, in_order, perform_together
 from .events import Notice
+from .on_demand import LOAD_TOOLS, LoadTools
 from .results import REMINDER, SET_RESULT, SetResult
 from .tools import Tool
 from .turn import Status
@@ -43,6 +44,12 @@ class Steps:
         self._calls: list[Call] = []  # of the last reply, until the model has their results
         self._force = SET_RESULT if list(tools) == [SET_RESULT] else ""
         self._answered = False
+        self._declarations: dict[str, Json] = {}
+        self._loaded: dict[str, None] = {}  # in the order in which they were wanted
+        self._loader = LoadTools(scope.spec.equipment.on_demand, tools)
+        if self._loader.waiting:
+            self._tools = {**tools, LOAD_TOOLS: self._loader}
+            self._dialogue.on_malformed_calls = lambda: self._load(sorted(self._loader.waiting))
 
     @property
     def finished(self) -> bool:
@@ -55,10 +62,14 @@ class Steps:
             name: (self._tools[name], each["parametersJsonSchema"])
             for name, each in declared.items()
         }
-        self._scope.replies.declare(list(declared.values()))
+        self._declarations = declared
+        if self._loader.waiting:
+            self._loaded = dict.fromkeys(self._loader.wanted_in(self._dialogue.history))
+        self._send_declarations()
 
     async def reply(self, run_in_harness: RunInHarness | None = None) -> tuple[Reply, list[Call]]:
         self._add_results()
+        self._load(self._loader.wanted_in(self._dialogue.contents[-2:]))
         self._count_reply()
         reply = await self._scope.replies.next(self._force)
         if reply.finish == "MAX_TOKENS":
@@ -86,6 +97,15 @@ class Steps:
         text = f"{self._scope.replies.unfinished_text}\n{_ENDINGS[status]}".strip()
         self._dialogue.add("model", [{"text": text}])
         return text
+
+    def _load(self, names: Iterable[str]) -> None:
+        if new := [name for name in names if name not in self._loaded]:
+            self._loaded |= dict.fromkeys(new)
+            self._send_declarations()
+
+    def _send_declarations(self) -> None:
+        always = (name for name in self._declarations if name not in self._loader.waiting)
+        self._scope.replies.declare([self._declarations[n] for n in (*always, *self._loaded)])
 
     def _add_results(self) -> None:
         """Every call gets its result, or services would refuse the history."""

@@ -82,6 +82,8 @@ class Equipment:
     profile: Profile = FULL
     subagent: str = ""  # its name
     depth: int = 0  # how many agents stand above it
+    # Those of the tools that are declared only once the model asks, each with its purpose.
+    on_demand: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def result_limit(self) -> int:

@@ -5,7 +5,7 @@ import logging
 import math
 import random
 import time
-from collections.abc import Sequence, ValuesView
+from collections.abc import Callable, Sequence, ValuesView
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -56,6 +56,8 @@ class Dialogue:
     tape: Tape | None = None
     history: Sequence[Json] = ()  # contents of earlier dialogues
     contents: list[Json] = field(default_factory=list)
+    # Some services refuse a call of a tool that is not declared. This may declare more of them.
+    on_malformed_calls: Callable[[], None] | None = None
     _frame: Json = field(default_factory=dict)
 
     def frame(self, system: str = "", tools: Sequence[Json] = (), **rest: object) -> Json:
@@ -116,7 +118,7 @@ class Pipeline:
             provider = SmallModel(provider)
         if warning := self.services.withheld_headers(provider, settings):
             listener.warn(warning)
-        for _ in range(MAX_UNUSABLE_REPLIES):
+        for tries_left in reversed(range(MAX_UNUSABLE_REPLIES)):
             budget.spend_model_call()
             listener.sending(provider, request)
             reply, shown = await self._persist(provider, request, settings, listener)
@@ -134,6 +136,9 @@ class Pipeline:
             if reply.finish not in _WORTH_ANOTHER_TRY:
                 raise _refusal(provider.name, reply.finish)
             listener.retract(shown)
+            if tries_left == 1 and reply.finish != "STOP" and dialogue.on_malformed_calls:
+                dialogue.on_malformed_calls()
+                request = dialogue.request(force)
         raise ModelError(
             f"{provider.name} gave {_WORTH_ANOTHER_TRY[reply.finish]}, {MAX_UNUSABLE_REPLIES} "
             "times over.",

@@ -14,6 +14,7 @@ from ..errors import UsageError
 from ..jupyter.capture import Capture
 from ..tools.functions import FunctionTool
 from .cell_log import CellLog
+from .context.briefing import briefing
 from .page_turns import PageTurns, Request
 from .running_agent import RunningAgent
 from .stream import Stream, attending
@@ -21,16 +22,6 @@ from .timeline import Timeline
 from .tools.cells import Cells
 from .tools.run_python import RunPython
 from .undo.following import follow_variables
-
-INSTRUCTIONS = """\
-You are in the user's Jupyter notebook, and their data is in the kernel's variables. A <notebook> \
-block before a prompt tells what changed since the last one.
-- Compute every figure with run_python. Never guess one, or read it off a sample.
-- Prefer run_python to the shell and to file tools. Look with describe_variable before you assume.
-- Leave the user's objects unchanged unless asked: work on copies, under new names.
-- The user sees your code's tables and plots. Do not repeat them; say what they show.
-- When the user wants code to keep, give it with propose_cell.\
-"""
 
 
 class Chat:
@@ -43,7 +34,7 @@ class Chat:
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
         running.conversation.watch_variables = follow_variables(shell, cell_log).watching
-        running.toolbox.place_instructions = INSTRUCTIONS
+        running.toolbox.place_instructions = lambda: briefing(self.timeline.notebook)
         running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
         cell_log.on_start += [running.asked.clear, self.follow_definitions]
 

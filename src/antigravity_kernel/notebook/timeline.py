@@ -79,6 +79,11 @@ class Timeline:
             self._place = self._read(cell)
         return self._place
 
+    @property
+    def notebook(self) -> str:
+        """Its path when the page was last read, if that is known."""
+        return self._place.view.notebook if self._place else ""
+
     def history(self, place: Place | None = None) -> list[Entry]:
         place = place or self.place()
         if place.page is None:

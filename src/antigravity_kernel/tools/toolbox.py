@@ -30,6 +30,24 @@ from .workflows import RunWorkflow
 
 MAX_TOOLS = 480  # Gemini takes 512, the built-in ones included
 
+# These load on demand. The model is told of each in so many words.
+_RARE = {
+    "read_job": "read a background command",
+    "stop_job": "stop one",
+    "read_url_content": "fetch a web page",
+    "search_web": "search the web",
+    "generate_image": "make a picture, not a chart",
+    "delegate": "hand a task to a subagent",
+    "run_workflow": "script many subagents",
+}
+_RARE_BESIDE_PYTHON = {
+    "find_by_name": "find files",
+    "grep_search": "search in files",
+    "write_to_file": "write a text file",
+    "replace_file_content": "edit one",
+    "run_command": "run a shell command",
+}
+
 _SUBAGENT = (
     "You are a subagent. Do the one task given, and end with all that its sender needs to know."
 )
@@ -59,7 +77,7 @@ class Toolbox:
         )
         # Given by the place that the agent lives in.
         self.place_tools: list[Tool] = []
-        self.place_instructions = ""
+        self.place_instructions: Callable[[], str] = lambda: ""
 
     def all(self) -> dict[str, Tool]:
         """Every tool, on or off. Those that change least come first, for the prompt cache."""
@@ -160,8 +178,14 @@ class Toolbox:
         else:
             tools.pop(ReadSkill.name, None)
         workspace = self._agent.workspace
-        system = system_prompt(settings, workspace, profile, self.place_instructions, sections)
-        return Equipment(settings, system, tools, profile)
+        system = system_prompt(settings, workspace, profile, self.place_instructions(), sections)
+        return Equipment(settings, system, tools, profile, on_demand=self._on_demand(tools))
+
+    def _on_demand(self, tools: Mapping[str, Tool]) -> dict[str, str]:
+        rare = _RARE_BESIDE_PYTHON | _RARE if "run_python" in tools else dict(_RARE)
+        if self.subagents:  # the user made them to be used, and `delegate` is what names them
+            del rare[Delegate.name]
+        return {name: purpose for name, purpose in rare.items() if name in tools}
 
     async def _equip_subagent(self, subagent: Subagent, above: Equipment) -> Equipment:
         """A subagent never has more than the one that called it, except what was made for it."""
@@ -181,6 +205,8 @@ class Toolbox:
         tools |= {tool.name: tool for tool in subagent.tools or () if isinstance(tool, Tool)}
         equipment = self._equipment(settings, profile, tools, _skills_of(subagent, above))
         system = "\n\n".join(filter(None, (equipment.system, _SUBAGENT, subagent.instructions)))
+        if subagent.tools is not None:  # they were chosen for its task
+            equipment = replace(equipment, on_demand={})
         return replace(equipment, system=system, subagent=subagent.name, depth=depth)
 
 

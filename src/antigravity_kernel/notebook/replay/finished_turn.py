@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...core.on_demand import LOAD_TOOLS
 from ...core.results import SET_RESULT
 from ...models.tape import words_of
 from ...models.wire import Json
@@ -31,7 +32,7 @@ class FinishedTurn:
     def computed(self) -> bool:
         """Whether a tool gave it a result. Running that again then checks what it found."""
         return any(
-            each["name"] != SET_RESULT and "output" in each["response"]
+            each["name"] not in (SET_RESULT, LOAD_TOOLS) and "output" in each["response"]
             for each in _responses(self.contents)
         )
 

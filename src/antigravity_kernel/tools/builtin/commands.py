@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from typing import ClassVar
 
 from ...core.tools import Action, ProgramFailure, ToolAccess
 from ...models.wire import Json
@@ -44,6 +45,7 @@ class RunCommand(HarnessTool):
     pattern_kind = "command"
     takes = ("CommandLine", "Cwd", "BypassSandbox")
     needs = takes[:1]
+    hints: ClassVar = {"BypassSandbox": "Only if it failed for the sandbox. The user is asked."}
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
         return plan_command(arguments, access, "Run this command?")

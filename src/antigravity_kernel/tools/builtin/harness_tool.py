@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
+from typing import ClassVar
 from urllib.request import url2pathname
 
 from ...core.tools import Action, Tool, ToolAccess
@@ -20,11 +21,15 @@ class HarnessTool(Tool):
     in_harness = True
     takes: tuple[str, ...] = ()  # the parameters that are passed on; the approval shows them all
     needs: tuple[str, ...] = ()
+    # On the parameters whose names do not tell. The harness's own words are many times as long.
+    hints: ClassVar[Mapping[str, str]] = {}
 
     def declare(self, harness: Mapping[str, Json]) -> Json:
         declared = harness[self.name]
         offered = declared["parametersJsonSchema"]["properties"]
-        properties = {name: offered[name] for name in self.takes if name in offered}
+        properties = {
+            name: self._parameter(name, offered[name]) for name in self.takes if name in offered
+        }
         return {
             "name": self.name,
             "description": self.description or declared["description"],
@@ -34,6 +39,12 @@ class HarnessTool(Tool):
                 "required": list(self.needs),
             },
         }
+
+    def _parameter(self, name: str, offered: Json) -> Json:
+        parameter = {key: value for key, value in offered.items() if key != "description"}
+        if name in self.hints:
+            parameter["description"] = self.hints[name]
+        return parameter
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         return read_result(await access.run_in_harness(self.name, action.arguments))

@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import ClassVar
 
 from ...core.tools import Action, ToolAccess
 from ...core.workspace import SENSITIVE_NAME, Workspace
@@ -64,6 +65,11 @@ class Reading(HarnessTool):
 
 class ViewFile(Reading):
     name = "view_file"
+    description = (
+        "View a file: text, 800 lines at a time, an image, PDF, sound or video, or the tables and "
+        "columns of a database, Parquet or Excel file."
+    )
+    hints: ClassVar = {"ContentOffset": "In bytes, to read on where a view was cut."}
     takes = ("AbsolutePath", "StartLine", "EndLine", "ContentOffset")
     needs = takes[:1]
 
@@ -92,6 +98,7 @@ class ViewFile(Reading):
 class ListDir(Reading):
     name = "list_dir"
     sdk_name = "list_directory"
+    description = "List a folder."
     takes = needs = ("DirectoryPath",)
 
     # Saving a notebook changes these, and would keep a turn from replaying.
@@ -106,6 +113,13 @@ class ListDir(Reading):
 class FindByName(Reading):
     name = "find_by_name"
     sdk_name = "find_file"
+    description = "Find up to 50 files or folders by a glob. What git ignores is left out."
+    hints: ClassVar = {
+        "Excludes": "Globs.",
+        "Extensions": "Without the dot.",
+        "FullPath": "Match the whole path, as in **/*.py, and not only the name.",
+        "Type": "file, directory or any",
+    }
     takes = ("SearchDirectory", "Pattern", "Excludes", "Extensions", "FullPath", "MaxDepth", "Type")
     needs = takes[:2]
 
@@ -116,6 +130,11 @@ class GrepSearch(Reading):
     description = "Search files for text or a Python regular expression. It gives 50 matches."
     name = "grep_search"
     sdk_name = "search_directory"
+    hints: ClassVar = {
+        "SearchPath": "A folder or a file.",
+        "Includes": "Globs, such as *.py or !**/vendor/*.",
+        "MatchPerLine": "Give the matching lines, and not only the files' names.",
+    }
     takes = ("SearchPath", "Query", "CaseInsensitive", "Includes", "IsRegex", "MatchPerLine")
     needs = takes[:2]
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 from urllib.parse import urlsplit, urlunsplit
 
 from ...core.events import Sources
@@ -98,7 +99,9 @@ class AsksAModel(HarnessTool):
 class SearchWeb(AsksAModel):
     name = "search_web"
     asks = read_only = True
+    description = "Search the web, for a summary with its sources."
     takes = ("query", "domain")
+    hints: ClassVar = {"domain": "A site to prefer."}
     needs = takes[:1]
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
@@ -142,6 +145,10 @@ class GenerateImage(AsksAModel):
     )
     asks = True
     takes = ("Prompt", "AspectRatio", "ImagePaths")
+    hints: ClassVar = {
+        "AspectRatio": "1:1 (the default), 2:3, 3:2, 3:4, 4:3, 9:16 or 16:9",
+        "ImagePaths": "Up to three images to edit or combine.",
+    }
     needs = takes[:1]
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:

@@ -136,7 +136,8 @@ class ReplaceFileContent(Writing):
     sdk_name = "edit_file"
     description = (
         "Replace one block of text in an existing file. TargetContent must match the file exactly, "
-        "white space included, and only once unless AllowMultiple is set. Not for .ipynb files."
+        "white space included, and only once unless AllowMultiple is set. StartLine and EndLine "
+        "narrow the search. Not for .ipynb files."
     )
     takes = (
         "TargetFile",
