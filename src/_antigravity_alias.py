@@ -33,7 +33,8 @@ class _Alias:
     def exec_module(self, module: "ModuleType") -> None:
         from antigravity_kernel import load_ipython_extension
 
-        vars(module)["load_ipython_extension"] = load_ipython_extension
+        # IPython 7 looks at where an extension came from.
+        vars(module).update(load_ipython_extension=load_ipython_extension, __file__=__file__)
 
 
 sys.meta_path.insert(0, _Alias())

@@ -22,6 +22,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from kernels import KERNELSPEC, PYTHON_KERNEL
+
 MODULES = {"lab": "jupyterlab", "notebook": "notebook", "voila": "voila"}
 PATIENCE = 40_000  # milliseconds
 
@@ -67,11 +69,11 @@ def chromium():
 
 def private_environment(home, python=sys.executable):
     """Variables that give Jupyter and IPython folders of their own, with both kernels in them."""
-    for name, module in [("python3", "ipykernel"), ("antigravity", "antigravity_kernel.kernel")]:
+    for name, argv in [("python3", PYTHON_KERNEL), ("antigravity", KERNELSPEC["argv"])]:
         folder = home / "data" / "kernels" / name
         shutil.copytree(Path(__file__).parents[1] / "kernelspec", folder, dirs_exist_ok=True)
         spec = {
-            "argv": [python, "-Xfrozen_modules=off", "-m", module, "-f", "{connection_file}"],
+            "argv": [python, "-Xfrozen_modules=off", *argv[1:]],
             "display_name": name.capitalize(),
             "language": "python",
         }

@@ -19,7 +19,10 @@ from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpec
 
 KERNELSPEC = json.loads((Path(__file__).parents[1] / "kernelspec/kernel.json").read_text())
-PYTHON_KERNEL = ["python", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+# Another environment's Python, and options for its own kernel, such as Colab's class.
+PYTHON = os.environ.get("ANTIGRAVITY_TEST_KERNEL_PYTHON", sys.executable)
+OPTIONS = os.environ.get("ANTIGRAVITY_TEST_KERNEL_OPTIONS", "").split()
+PYTHON_KERNEL = ["python", "-m", "ipykernel_launcher", "-f", "{connection_file}", *OPTIONS]
 
 
 def environment(home, *more):
@@ -34,6 +37,7 @@ def environment(home, *more):
     home.mkdir(exist_ok=True)
     env |= {
         "HOME": str(home),
+        "USERPROFILE": str(home),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
         "JUPYTER_DATA_DIR": str(home / "data"),
         "JUPYTER_CONFIG_DIR": str(home / "config"),
@@ -109,7 +113,7 @@ class Kernel:
         self.env = env | ({"JPY_SESSION_NAME": str(self.path)} if self.path else {})
         self.cells = {}  # source by id, in the order of the page
         self.outputs = {}  # by id, as the page shows them
-        self._argv = [sys.executable, *(PYTHON_KERNEL if python else KERNELSPEC["argv"])[1:]]
+        self._argv = [PYTHON, *(PYTHON_KERNEL if python else KERNELSPEC["argv"])[1:]]
         self.launch()
 
     def launch(self):
@@ -229,7 +233,8 @@ class Kernel:
         found = []
         for child in self.process.children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] * (child.name() == "localharness" and is_running(child))
+                if child.name().removesuffix(".exe") == "localharness" and is_running(child):
+                    found.append(child)
         return found
 
     def _receive(self, message, execution):

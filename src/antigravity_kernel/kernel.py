@@ -66,5 +66,5 @@ class AntigravityKernel(IPythonKernel):
             show_note("This ran as Python. If it is a prompt, put %%agent on a line above it.")
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # in the kernelspecs that 0.1 installed
     IPKernelApp.launch_instance(kernel_class=AntigravityKernel)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.magic import no_var_expand
 
-from .jupyter import reloads
+from .jupyter import completion, reloads
 from .notebook.session import notebook_session
 from .system.interrupts import held
 
@@ -22,7 +21,7 @@ def attach(shell: Any) -> bool:
     if not notebook_session.attach(shell):
         return False
     shell.register_magic_function(agent, "line_cell")
-    shell.Completer.custom_matchers.append(_complete)
+    completion.offer(shell, _complete)
     return True
 
 
@@ -38,24 +37,16 @@ def agent(line: str, cell: str | None = None) -> None:
         commands.send(line, cell)
 
 
-@context_matcher(identifier="antigravity", priority=100)
-def _complete(context: CompletionContext) -> Any:
-    line = context.text_until_cursor
-    start = len(line)
-    words: list[str] = []
+def _complete(cell: str, line: str) -> tuple[int, list[str]]:
     if line.lstrip().startswith(("%agent ", "%%agent ")):
         from .commands import complete
 
-        start, words = complete(line)
-    elif "@" in line and _is_prompt(context.full_text):
+        return complete(line)
+    if "@" in line and _is_prompt(cell):
         from .notebook.prompt_references import complete as complete_reference
 
-        start, words = complete_reference(notebook_session.running.agent, line)
-    return {
-        "completions": [SimpleCompletion(word) for word in words],
-        "matched_fragment": line[start:],
-        "suppress": bool(words),
-    }
+        return complete_reference(notebook_session.running.agent, line)
+    return len(line), []
 
 
 def _is_prompt(cell: str) -> bool:

@@ -4,7 +4,6 @@ import ast
 import json
 import os
 import re
-import sys
 import time
 from contextlib import contextmanager
 from html import unescape
@@ -15,12 +14,10 @@ from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from browser import private_environment
-from kernels import private_sockets
+from kernels import PYTHON, private_sockets
 
 STAGE = f"exec(open({str(Path(__file__).with_name('stage.py'))!r}, encoding='utf-8').read())"
 VIEW = "application/vnd.jupyter.widget-view+json"
-# Another environment's Python, to try another version of ipykernel.
-PYTHON = os.environ.get("ANTIGRAVITY_TEST_KERNEL_PYTHON", sys.executable)
 
 
 @contextmanager
@@ -129,7 +126,8 @@ class Client:
             data = output.get("data", {})
             if VIEW in data and self._mode == "drawn":
                 for state in map(self.widgets.get, self._tree(data[VIEW]["model_id"])):
-                    parts += [*state.get("titles", ()), text_of(str(state.get("value", "")))]
+                    titles = state.get("titles") or state.get("_titles", {}).values()
+                    parts += [*titles, text_of(str(state.get("value", "")))]
             else:
                 parts.append(output.get("text") or text_of(data.get("text/html", "")))
         return "\n".join(filter(None, parts))

@@ -23,7 +23,7 @@ from ..jupyter.compatibility import faults_of_a_new_kernel
 from ..models.connection_check import check_answer
 from ..models.service import is_local
 from ..settings import Settings
-from .install import EXTENSION, MODULE
+from .install import EXTENSION, FIRST_MODULE, MODULE
 
 _MANAGER = "@jupyter-widgets/jupyterlab-manager"
 
@@ -93,12 +93,16 @@ async def _harness(agent: Agent) -> str:
 async def _kernelspec() -> str:
     mend = "Run `antigravity-kernel install`"
     specs = KernelSpecManager().get_all_specs()
-    ours = {
-        name: each["spec"]["argv"] for name, each in specs.items() if MODULE in each["spec"]["argv"]
-    }
+    commands = {name: each["spec"]["argv"] for name, each in specs.items()}
+    ours = {name: argv for name, argv in commands.items() if {MODULE, FIRST_MODULE} & set(argv)}
     if not ours:
         raise SetupError(f"Jupyter does not know the Antigravity kernel. {mend}.")
-    for name, (python, *_) in ours.items():
+    for name, (python, *arguments) in ours.items():
+        if sys.platform == "win32" and FIRST_MODULE in arguments:
+            raise SetupError(
+                f"The kernel {name} is from an earlier release, and an interrupt in VS Code would "
+                f"kill it. Run `antigravity-kernel install --name {name}`."
+            )
         with suppress(OSError, subprocess.SubprocessError):
             program = sys.executable if python == "python" else python  # as Jupyter does
             command = [program, "-P", "-c", f"import {MODULE}"]

@@ -13,7 +13,8 @@ from jupyter_core.paths import jupyter_data_dir
 
 from ..errors import SetupError, UsageError
 
-MODULE = "antigravity_kernel.kernel"
+MODULE = "antigravity_kernel.ipykernel_launcher"
+FIRST_MODULE = "antigravity_kernel.kernel"  # in the kernelspecs that 0.1 installed
 EXTENSION = "antigravity-kernel"
 
 

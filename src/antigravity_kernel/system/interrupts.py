@@ -83,10 +83,11 @@ def ignore() -> None:
 
 
 def interrupt_main_thread() -> None:
-    if sys.platform == "win32":
-        _thread.interrupt_main()
-    else:  # a real signal, which also ends a sleep
+    """With a real signal, because that also ends a sleep."""
+    if sys.platform != "win32":
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    elif callable(signal.getsignal(signal.SIGINT)):
+        signal.raise_signal(signal.SIGINT)
 
 
 def _on_main_thread() -> bool:
