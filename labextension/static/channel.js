@@ -8,12 +8,14 @@
 
 export const VERSION = 1;
 const COMM_ID = "a9719a71-page";
+const PIECE_BYTES = 4_000_000; // the server hangs up on a message of 10 MB
 
 export class Channel {
   /** @type {Map<string, (data: any) => void>} */
   #handlers = new Map();
   #session;
   #sent = 0;
+  #answered = "";
 
   /** @param {ISessionContext} session */
   constructor(session) {
@@ -36,6 +38,33 @@ export class Channel {
    */
   on(kind, handler) {
     this.#handlers.set(kind, handler);
+  }
+
+  /**
+   * For a question, which the kernel repeats while this page is busy.
+   * @param {string} kind
+   * @param {(data: any) => object} handler
+   */
+  answer(kind, handler) {
+    this.on(kind, (data) => {
+      const { question } = data;
+      if (question === this.#answered) {
+        return;
+      }
+      this.#answered = question;
+      let answer;
+      try {
+        answer = handler(data);
+      } catch (error) {
+        answer = { failure: String(error) };
+      }
+      const bytes = new TextEncoder().encode(JSON.stringify(answer));
+      for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
+        const end = start + PIECE_BYTES;
+        const piece = bytes.slice(start, end).buffer;
+        this.send("page", { question, last: end >= bytes.length }, [piece]);
+      }
+    });
   }
 
   /**

@@ -63,7 +63,10 @@ function draw(cell, askAgain) {
     }
     const rendered = node.lastElementChild;
     if (rendered && replayed && !removers.has(rendered)) {
-      removers.set(rendered, keepIn(rendered, makeButton(() => askAgain(cell))));
+      const title = "This is a saved answer. Run the cell, and ask the model.";
+      const button = makeButton("Ask again", title, () => askAgain(cell));
+      button.className = "ag-ask-again";
+      removers.set(rendered, keepIn(rendered, button));
     } else if (rendered && !replayed) {
       removers.get(rendered)?.();
       removers.delete(rendered);
@@ -87,12 +90,15 @@ function keepIn(node, button) {
   };
 }
 
-/** @param {() => void} action */
-function makeButton(action) {
+/**
+ * @param {string} label
+ * @param {string} title
+ * @param {() => void} action
+ */
+export function makeButton(label, title, action) {
   const button = document.createElement("button");
-  button.className = "ag-ask-again";
-  button.textContent = "Ask again";
-  button.title = "This is a saved answer. Run the cell, and ask the model.";
+  button.textContent = label;
+  button.title = title;
   button.style.cssText = BUTTON_STYLE;
   button.onclick = action;
   return button;

@@ -3,11 +3,13 @@
 /** @import { JupyterFrontEndPlugin } from "@jupyterlab/application" */
 /** @import { CodeCell } from "@jupyterlab/cells" */
 /** @import { DocumentRegistry } from "@jupyterlab/docregistry" */
-/** @import { INotebookModel, NotebookActions, NotebookPanel } from "@jupyterlab/notebook" */
+/** @import { INotebookModel, Notebook, NotebookActions, NotebookPanel } from "@jupyterlab/notebook" */
 /** @typedef {DocumentRegistry.IContext<INotebookModel>} Context */
 
+import { Buttons } from "./buttons.js";
 import { Channel } from "./channel.js";
 import { decorate } from "./decorations.js";
+import { Editor } from "./editor.js";
 import { InheritedRuns } from "./inherited.js";
 import { Reader } from "./reader.js";
 import { Runs } from "./runs.js";
@@ -24,7 +26,7 @@ export function plugin(actions) {
     description: "Gives the Antigravity agent the notebook as it stands in the browser.",
     autoStart: true,
     activate(app) {
-      /** @type {WeakMap<object, Runs>} By model, which all views of a notebook share. */
+      /** @type {WeakMap<object, ReturnType<typeof connect>>} By model, which all views share. */
       const notebooks = new WeakMap();
 
       app.docRegistry.addWidgetExtension("Notebook", {
@@ -33,8 +35,11 @@ export function plugin(actions) {
          * @param {Context} context
          */
         createNew(panel, context) {
-          const runs = notebooks.get(context.model) ?? connect(context);
-          notebooks.set(context.model, runs);
+          const parts = notebooks.get(context.model) ?? connect(context, actions);
+          const { runs, views } = parts;
+          notebooks.set(context.model, parts);
+          views.add(panel.content);
+          panel.content.disposed.connect((view) => views.delete(view));
           decorate(panel.content, (/** @type {CodeCell} */ cell) =>
             runs.askAgain(cell.model.id, () =>
               actions.runCells(panel.content, [cell], context.sessionContext),
@@ -44,32 +49,46 @@ export function plugin(actions) {
       });
 
       actions.executionScheduled.connect((_, { notebook, cell }) => {
-        notebooks.get(notebook.model ?? {})?.scheduled(cell.model);
+        notebooks.get(notebook.model ?? {})?.buttons.withdraw(cell.model.id);
+        notebooks.get(notebook.model ?? {})?.runs.scheduled(cell.model);
       });
       actions.executed.connect((_, { notebook, cell }) => {
         if (cell.model.type === "markdown") {
-          notebooks.get(notebook.model ?? {})?.scheduled(cell.model);
+          notebooks.get(notebook.model ?? {})?.runs.scheduled(cell.model);
         }
       });
       actions.outputCleared?.connect((_, { notebook, cell }) => {
-        notebooks.get(notebook.model ?? {})?.cleared.delete(cell.model.id);
+        notebooks.get(notebook.model ?? {})?.buttons.withdraw(cell.model.id);
+        notebooks.get(notebook.model ?? {})?.runs.cleared.delete(cell.model.id);
       });
       // Run All in a notebook of one cell looks like running that cell, but for the command.
       app.commands.commandExecuted.connect((_, { id }) => {
         if (RUNS_MANY.test(id)) {
           const panel = /** @type {NotebookPanel | null} */ (app.shell.currentWidget);
-          notebooks.get(panel?.model ?? {})?.scheduledMany();
+          notebooks.get(panel?.model ?? {})?.runs.scheduledMany();
         }
       });
     },
   };
 }
 
-/** @param {Context} context */
-function connect(context) {
+/**
+ * @param {Context} context
+ * @param {typeof NotebookActions} actions
+ */
+function connect(context, actions) {
+  /** @type {Set<Notebook>} */
+  const views = new Set();
   const channel = new Channel(context.sessionContext);
   const runs = new Runs(context);
   new Reader(context, runs, channel);
   new InheritedRuns(context, runs, channel);
-  return runs;
+  new Editor(context, runs, channel);
+  channel.answer("start", ({ cells }) => {
+    const [view] = views;
+    const chosen = view.widgets.filter((cell) => cells.includes(cell.model.id));
+    void actions.runCells(view, chosen, context.sessionContext);
+    return {};
+  });
+  return { runs, views, buttons: new Buttons(context, runs, channel, views) };
 }

@@ -12,8 +12,6 @@
 
 import { marksOf } from "./marks.js";
 
-const PIECE_BYTES = 4_000_000; // the server hangs up on a message of 10 MB
-
 export class Reader {
   /** @type {WeakMap<ICellModel, CellState>} */
   #states = new WeakMap();
@@ -31,17 +29,7 @@ export class Reader {
   constructor(context, runs, channel) {
     this.#context = context;
     this.#runs = runs;
-    channel.on("read", ({ question, since }) => {
-      if (question === this.#last.question) {
-        return; // repeated while this page was busy
-      }
-      const bytes = new TextEncoder().encode(JSON.stringify(this.#changes(question, since)));
-      for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-        const end = start + PIECE_BYTES;
-        const piece = bytes.slice(start, end).buffer;
-        channel.send("page", { question, last: end >= bytes.length }, [piece]);
-      }
-    });
+    channel.answer("read", ({ question, since }) => this.#changes(question, since));
   }
 
   /**

@@ -116,6 +116,36 @@ export class Runs {
   }
 
   /**
+   * Why the kernel may not act on this cell, if it is gone or no longer has this source.
+   * @param {string} id
+   * @param {string} [expected]
+   */
+  objection(id, expected) {
+    const source = this.cell(id)?.sharedModel.getSource();
+    if (source === undefined) {
+      return { gone: id };
+    }
+    return expected !== undefined && source !== expected ? { changed: id } : null;
+  }
+
+  /**
+   * A request of no cell, which leaves the count and the history alone.
+   * @param {string} code
+   */
+  silently(code) {
+    const kernel = this.#context.sessionContext.session?.kernel;
+    return kernel?.requestExecute({ code, silent: true, store_history: false }, false, {
+      antigravity: { ...this.#stamp(kernel), together: false, askAgain: false, place: {} },
+    });
+  }
+
+  /** @param {Kernel.IKernelConnection} kernel */
+  #stamp(kernel) {
+    const notebook = this.#context.sessionContext.session?.id ?? "";
+    return { version: VERSION, client: kernel.clientId, notebook };
+  }
+
+  /**
    * The stamp in a request's metadata tells the kernel that this page will answer. So it never
    * waits for a front end that will not, and does not take a busy page for one of those.
    * JupyterLab has no hook for adding metadata.
@@ -129,11 +159,9 @@ export class Runs {
       if (typeof id !== "string" || index < 0) {
         return requestExecute(content, disposeOnDone, metadata);
       }
-      const { model, sessionContext, contentsModel } = this.#context;
+      const { model, contentsModel } = this.#context;
       const antigravity = {
-        version: VERSION,
-        client: kernel.clientId,
-        notebook: sessionContext.session?.id ?? "",
+        ...this.#stamp(kernel),
         together: this.#batch?.many ?? false,
         askAgain: this.#askingAgain.delete(id),
         place: {

@@ -14,7 +14,7 @@ from scripted import Call, Stall
 
 # `look()` writes what the kernel reads of the page, and `mark(...)` leaves a mark.
 TOOLS = f"""import json, pathlib, time
-from antigravity_kernel.jupyter import live_page
+from antigravity_kernel.jupyter import live_page, page_questions
 page, readings = live_page.LivePage(get_ipython()), []
 
 def look():
@@ -180,7 +180,7 @@ def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
 
 def test_run_all_goes_on_in_a_closed_tab_and_a_second_tab_takes_nothing_over(browser, lab):
     wait = "while not pathlib.Path('closed').exists():\n    time.sleep(0.05)"
-    cells = [TOOLS, "look(); mark('a')", f"{wait}\nlive_page._PATIENCE_SECONDS = 1"]
+    cells = [TOOLS, "look(); mark('a')", f"{wait}\npage_questions._PATIENCE_SECONDS = 1"]
     cells += ["look(); mark('b', 'Unseen.')", "look(); pathlib.Path('ended').touch()"]
     first = Notebook(browser, lab, "closed", cells)
     first.run_all()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from antigravity_kernel.jupyter import run_outputs
 from display.client import Client, kernel
 
-SET_UP = """from antigravity_kernel.jupyter import live_page
+SET_UP = """from antigravity_kernel.jupyter import live_page, page_questions
 page = live_page.LivePage(get_ipython())"""
 
 
@@ -40,7 +40,7 @@ def test_a_silent_page_can_be_interrupted_and_is_waited_for_once(running_kernel)
     assert page.count("error") == 1
     page = Client(*running_kernel)
     for seconds in (0.1, 3600):
-        code = f"live_page._PATIENCE_SECONDS = {seconds}\nassert page.read() is None"
+        code = f"page_questions._PATIENCE_SECONDS = {seconds}\nassert page.read() is None"
         page.run(code, metadata=stamped(page._session))
     assert str(page.outputs).count("does not answer") == 2
 

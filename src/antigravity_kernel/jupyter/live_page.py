@@ -2,18 +2,14 @@
 
 import itertools
 import json
-import os
-import queue
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import reloads
-from .clicks import Clicks
-from .extension import Json, PageMessage, Stamp
+from .extension import Json, Stamp
 from .output_channel import OutputChannel
+from .page_questions import running_page
 
 __all__ = ["MARK_MIME", "Json", "LiveCell", "LivePage", "LiveReading"]
 
@@ -21,8 +17,6 @@ __all__ = ["MARK_MIME", "Json", "LiveCell", "LivePage", "LiveReading"]
 # Its text `id` changes whenever its content does, and a replayed turn has `"replayed": true`.
 MARK_MIME = "application/vnd.antigravity.turn+json"
 
-_PATIENCE_SECONDS = 30.0  # enough for a page to be reloaded
-_REPEAT_SECONDS = 0.5  # the server drops messages after a burst of output
 _AS_IT_STOOD = "The notebook's page does not answer, so it is taken as it last stood."
 _FROM_THE_FILE = "The notebook's page does not answer, so the saved file is read in its place."
 
@@ -88,26 +82,21 @@ class LivePage:
         self._copy = _Copy()
         self._last: tuple[str, LiveReading] | None = None  # with the client that ran the cell
         self._marks_since: dict[str | None, tuple[Json, ...]] = {}  # of cells that ran after it
-        self._messages: queue.SimpleQueue[PageMessage] = queue.SimpleQueue()
-        self._silent: set[str] = set()  # clients that are not waited for until they speak
 
     def read(self) -> LiveReading | None:
         """The page of the running cell, or None without the extension. For the cell's thread."""
-        kernel = getattr(self._shell, "kernel", None)
-        stamp = Stamp.running(kernel)
-        if not (stamp and Clicks.possible(kernel) and (pages := reloads.follow(kernel))):
+        if (running := running_page(self._shell)) is None:
             return None
-        if self._heard not in pages.channel.listeners:
-            pages.channel.listeners.append(self._heard)
+        questions, stamp = running
+        pages, client = questions.pages, stamp.request.client
+        if self._ran not in pages.on_end:
             pages.on_end.append(self._ran)
-        client, question = stamp.request.client, os.urandom(8).hex()
         before = self._last[1] if self._last and self._last[0] == client else None
-        with Clicks(kernel):  # without which ipykernel 6 reads no message
-            answer = self._ask(pages, client, question)
+        answer = questions.ask(client, "read", since=self._copy.question)
         if answer is None:
             pages.catch_up()
             return self._without_an_answer(before, stamp)
-        self._copy = self._copy.changed(question, answer)
+        self._copy = self._copy.changed(answer["question"], answer)
         reading = self._reading(stamp, answer)
         if not _has_the_cell(reading, stamp):
             return None
@@ -140,31 +129,6 @@ class LivePage:
     def _ran(self, stamp: Stamp, outputs: list[Json]) -> None:
         marks = (each["content"].get("data", {}).get(MARK_MIME) for each in outputs)
         self._marks_since[stamp.request.cell_id] = tuple(m for m in marks if isinstance(m, dict))
-
-    def _heard(self, message: PageMessage) -> None:
-        self._silent.discard(message.client)
-        if message.kind == "page":
-            self._messages.put(message)
-
-    def _ask(self, pages: reloads.Reloads, client: str, question: str) -> Json | None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        pieces: dict[str, list[bytes]] = {}
-        while True:
-            page = pages.page_of(client)
-            pages.channel.send(page, "read", question=question, since=self._copy.question)
-            if page in self._silent:
-                return None
-            with suppress(queue.Empty):
-                while message := self._messages.get(timeout=_REPEAT_SECONDS):
-                    if message.data["question"] == question:
-                        deadline = time.monotonic() + _PATIENCE_SECONDS
-                        pieces.setdefault(message.client, []).append(message.payload)
-                        if message.data["last"]:
-                            answer: Json = json.loads(b"".join(pieces[message.client]))
-                            return answer
-            if time.monotonic() > deadline:
-                self._silent.add(page)
-                return None
 
     def _reading(self, stamp: Stamp, answer: Json) -> LiveReading:
         copy, together = self._copy, set(answer["together"])
