@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from antigravity_kernel.jupyter.output_text import OutputText
+from antigravity_kernel.system.output_text import OutputText
 from scripted import Call
 from turns import use
 

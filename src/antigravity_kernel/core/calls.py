@@ -12,8 +12,9 @@ from ..models.wire import Json
 from ..system.tracing import span
 from ..values.content import Content, shorten
 from .call_access import CallAccess, CallScope, RunInHarness
-from .events import CallState, ToolCall
+from .events import CallState, Printed, ToolCall
 from .hooks import HookRefusal
+from .live_output import following
 from .permissions.gate import Admission, Denied
 from .prompt import media_part
 from .tools import Action, ProgramFailure, Tool, ToolFailure
@@ -21,6 +22,7 @@ from .tools import Action, ProgramFailure, Tool, ToolFailure
 MAX_PARALLEL = 4
 MAX_IMAGES = 8  # that the model is shown from one call
 _SHOWN_CHARS = 4000
+_SHOWN_OUTPUT_CHARS = 20_000  # of a program's output, which is nowhere else on the page
 
 
 class Call:
@@ -108,7 +110,7 @@ class Call:
         try:
             self._admission = await self._pass_gate()
         except Denied as denial:
-            self._end("denied", Content(str(denial).strip()))
+            self._end("denied", Content(str(denial).strip(), for_user=denial.for_user))
         except UsageError as error:
             await self._fail(self._worded(error), error)
         except ApprovalError:
@@ -150,17 +152,22 @@ class Call:
         if action.failure:
             raise UsageError(action.failure)
         self._started = time.monotonic()
-        self._show(state="running")
-        return await self.tool.run(action, self._access)
+        self._show(state="running", edited=self._admission.edited)
+        with following(
+            lambda: self._access.output_so_far().text,
+            self._scope.agent.secrets.redact,
+            lambda text: self._scope.reporter.show(Printed(self.event.id, text)),
+        ):
+            return await self.tool.run(action, self._access)
 
     def _unfinished(self) -> Content:
         if not self._started:
-            return Content("The turn was stopped. It did not run.")
+            return Content("The turn was stopped. It did not run.", for_user="")
         text, output = "The turn was stopped. It may have partly run.", self._access.output_so_far()
         # A hook may be there to withhold results, and a stopped turn can no longer ask it.
         if not output.text or self._scope.agent.hooks.of("post_tool"):
-            return Content(text)
-        return replace(output, text=f"{text} Its output until then:\n{output.text}")
+            return Content(text, for_user=output.text)
+        return Content(f"{text} Its output until then:\n{output.text}", output.media, output.text)
 
     def _worded(self, error: AgentError) -> Content:
         return Content(error.worded(self._scope.agent.wording))
@@ -169,7 +176,8 @@ class Call:
         if not (self._admission and self._admission.edited):
             return content
         note = f"The user edited the call first, to:\n{self._admission.action.detail}"
-        return replace(content, text=f"{note}\n\n{content.text}")
+        for_user = content.text if content.for_user is None else content.for_user
+        return Content(f"{note}\n\n{content.text}", content.media, for_user)
 
     async def _fail(self, content: Content, error: BaseException) -> None:
         if self.tool and self._is_governed:
@@ -216,8 +224,10 @@ class Call:
         if len(content.media) > MAX_IMAGES:
             text += f"\n[Only the last {MAX_IMAGES} of {len(content.media)} images follow.]"
         self._content = Content(text, content.media[-MAX_IMAGES:])
+        for_user = content.for_user and agent.secrets.redact(content.for_user, code)
         self._show(
             state=state,
+            for_user=for_user and shorten(for_user, _SHOWN_OUTPUT_CHARS),
             result=shorten(text, _SHOWN_CHARS),
             seconds=time.monotonic() - self._started if self._started else 0.0,
             images=self._access.images,

@@ -68,6 +68,24 @@ class ToolCall:
     images: tuple[Media, ...] = ()  # made for the user, so shown outside the fold
     steps: tuple["Item", ...] = ()  # a subagent's work; filled in by `Fold`
     change: Change | None = None  # for editors that draw their own diff; never stored
+    for_user: str | None = None  # what its fold shows, if that is not the model's `result`
+    edited: bool = False  # by the user, before it ran
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """A piece of the JSON of a call that the model is still writing. A name begins a new call."""
+
+    piece: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """The end of what a running call has printed so far. It replaces the one before."""
+
+    call: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -112,4 +130,4 @@ class Nested:
 
 
 Item = Text | Thought | ToolCall | Notice | Sources
-Event = Item | Retracted | Waiting | Spent | Nested
+Event = Item | Drafted | Printed | Retracted | Waiting | Spent | Nested

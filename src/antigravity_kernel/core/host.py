@@ -1,7 +1,7 @@
 """What a conversation needs from the place that it runs in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from .events import Event, ToolCall
@@ -16,6 +16,8 @@ class Approval:
     notes: tuple[str, ...] = ()  # why it asks, and what the call would overwrite
     always: str = ""  # what "Always allow" would cover; empty if it is not on offer
     editable: bool = False  # whether the user may change the call's `detail` first
+    # The notes for the detail as the user has changed it. It may be called from any thread.
+    review: Callable[[str], tuple[str, ...]] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..models.wire import Json, Provider, Usage
 from .agent import Agent
-from .events import Event, Notice, Retracted, Spent, Text, Thought, ToolCall, Waiting
+from .events import Drafted, Event, Notice, Retracted, Spent, Text, Thought, ToolCall, Waiting
 from .host import Host
 from .turn import Fold
 
@@ -49,6 +49,9 @@ class SideListener:
     def text(self, text: str, thought: bool) -> None:
         pass
 
+    def draft(self, piece: str, name: str) -> None:
+        pass
+
     def retract(self, length: int) -> None:
         pass
 
@@ -78,6 +81,9 @@ class AnswerListener(SideListener):
         elif text:
             self.pieces.append(text)
             self._reporter.show(Text(text))
+
+    def draft(self, piece: str, name: str) -> None:
+        self._reporter.show(Drafted(piece, name))
 
     def retract(self, length: int) -> None:
         if length:

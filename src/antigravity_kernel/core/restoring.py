@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..values.secrets.placeholders import split_unfinished
 from ..values.secrets.redaction import Secrets
-from .events import Event, Item, Nested, Retracted, Text, Thought, ToolCall
+from .events import Event, Item, Nested, Printed, Retracted, Text, Thought, ToolCall
 from .turn import Turn
 
 
@@ -31,6 +31,7 @@ def _restored(item: Item, secrets: Secrets) -> Item:
                 summary=secrets.restore(item.summary),
                 detail=secrets.restore(item.detail),
                 result=secrets.restore(item.result),
+                for_user=item.for_user and secrets.restore(item.for_user),
                 steps=tuple(_restored(step, secrets) for step in item.steps),
             )
     return item
@@ -65,6 +66,8 @@ class RestoredEvents:
                 yield Retracted(len(self._secrets.restore(given[-length:])))
             case ToolCall():
                 yield _restored(event, self._secrets)
+            case Printed():
+                yield replace(event, text=self._secrets.restore(event.text))
             case _:
                 yield event
 

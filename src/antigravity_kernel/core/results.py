@@ -36,7 +36,7 @@ class SetResult(Tool):
         except UsageError as error:
             self.fail(str(error))
             raise
-        return Content("Received.")
+        return Content("Received.", for_user="")
 
     def offer(self, value: object) -> None:
         self.value = self._expected.validate(value)

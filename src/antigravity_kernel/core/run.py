@@ -205,5 +205,8 @@ class _SubagentHost(Forwarding):
         self._parent.show(event if isinstance(event, Spent) else Nested(self._call_id, event))
 
     async def approve(self, approval: Approval) -> Decision | None:
-        notes = (*approval.notes, f"The subagent {self._name} asks.")
-        return await self._host.approve(replace(approval, notes=notes))
+        who, review = f"The subagent {self._name} asks.", approval.review
+        approval = replace(approval, notes=(*approval.notes, who))
+        if review:
+            approval = replace(approval, review=lambda edit: (*review(edit), who))
+        return await self._host.approve(approval)

@@ -117,7 +117,7 @@ class ToolAccess(Protocol):
     def show_sources(self, sources: Sources) -> None: ...
 
     def if_stopped(self, output_so_far: Callable[[], Content]) -> None:
-        """What the model is to get, should the turn end before this call does."""
+        """Its output is shown as it grows, and kept should the turn end before the call does."""
 
     async def on_host(self, function: Callable[[], Any]) -> Any:
         """Run code that the user wrote, or that touches their objects."""

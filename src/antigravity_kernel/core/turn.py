@@ -5,7 +5,19 @@ from typing import Any, Literal
 
 from ..errors import AgentError
 from ..models.wire import Usage
-from .events import Event, Item, Nested, Retracted, Spent, Text, Thought, ToolCall, Waiting
+from .events import (
+    Drafted,
+    Event,
+    Item,
+    Nested,
+    Printed,
+    Retracted,
+    Spent,
+    Text,
+    Thought,
+    ToolCall,
+    Waiting,
+)
 
 Status = Literal["done", "stopped", "failed"]
 
@@ -78,7 +90,10 @@ class Fold:
                 self.spent.append(event)
             case Nested(parent, inner):
                 self._nested.setdefault(parent, Fold()).add(inner)
-            case Waiting():
+            case Printed(id, text):
+                if isinstance(call := self._items[self._places[id]], ToolCall):
+                    self._items[self._places[id]] = replace(call, for_user=text)
+            case Waiting() | Drafted():
                 pass
             case _:
                 self._join()

@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from functools import partial
 from typing import Any, ClassVar, Self
 
+from ..system.output_text import OutputText
 from ..values.content import Media
 from .child_output import DescriptorOutput, ForkedOutput
 from .output_channel import MARK, WIDGET_VIEW, in_output_widget
-from .output_text import OutputText
 
 Function = Callable[..., Any]
 _BATCH = 4096  # writes, which are tidied together because that is far cheaper than one by one

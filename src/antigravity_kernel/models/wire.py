@@ -63,6 +63,8 @@ class Options:
     stop: tuple[str, ...] = ()  # the reply ends before the first of these, and leaves it out
     temperature: float | None = None
     seed: int | None = None
+    # Hears each piece of a call's JSON as it is written, with the tool's name beside the first.
+    on_draft: Callable[[str, str], None] = field(default=lambda piece, name: None, compare=False)
 
 
 @dataclass(frozen=True)

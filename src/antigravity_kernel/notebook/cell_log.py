@@ -8,8 +8,8 @@ from typing import Any
 
 from ..jupyter.capture import Capture
 from ..jupyter.frontend import front_end, is_whole_cell, running_cell
-from ..jupyter.output_text import without_timings
 from ..system import interrupts
+from ..system.output_text import without_timings
 
 _KEPT_CELLS = 2000
 _OUR_LINE = re.compile(r"\s*(%agent\b.*|%(re)?load_ext\s+antigravity(_kernel)?\s*|#.*)?")

@@ -7,6 +7,7 @@ from ..models.wire import Json
 from ..values.content import Content
 
 MAX_QUESTIONS, MAX_OPTIONS = 10, 30
+_NOBODY = "Nobody is there to answer."
 
 _QUESTION = {
     "type": "object",
@@ -39,7 +40,7 @@ class AskQuestion(Tool):
         questions = self._questions(action.arguments)
         answers = await access.ask_user(questions)
         if answers is None:
-            return Content("Nobody is there to answer. Make a sensible choice and say which.")
+            return Content(f"{_NOBODY} Make a sensible choice and say which.", for_user=_NOBODY)
         pairs = zip(questions, answers, strict=True)
         return Content("\n".join(f"{q.text} {'; '.join(a) or '(skipped)'}" for q, a in pairs))
 

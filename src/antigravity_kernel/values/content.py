@@ -18,6 +18,7 @@ class Media:
 class Content:
     text: str = ""
     media: tuple[Media, ...] = ()
+    for_user: str | None = None  # what the call's fold shows, where `text` is worded for the model
 
 
 def shorten(text: str, limit: int) -> str:

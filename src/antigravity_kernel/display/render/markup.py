@@ -62,7 +62,7 @@ def detail(call: ToolCall) -> str:
 
 
 def result(call: ToolCall) -> str:
-    text = shorten(call.result, _LONGEST_RESULT)
+    text = shorten(call.result, _LONGEST_RESULT) if call.for_user is None else call.for_user
     return muted("Result") + highlight.block(text) if text else ""
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from ...core.agent import Agent
-from ...jupyter.output_text import without_timings
 from ...models.tape import portable
+from ...system.output_text import without_timings
 from ...values.content import shorten
 from ...values.describe.fingerprints import fingerprint
 from ..cell_log import Cell, CellLog

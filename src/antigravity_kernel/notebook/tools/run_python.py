@@ -11,9 +11,9 @@ from typing import Any
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
 from ...jupyter.exits import AGENT_CODE
 from ...jupyter.frontend import front_end
-from ...jupyter.output_text import steady
 from ...models.tape import digest
 from ...models.wire import Json
+from ...system.output_text import steady
 from ...values.content import Content
 from ...values.failures import explain, let_go
 from ..table_capture import TableCapture, hear_prints
@@ -91,7 +91,7 @@ class RunPython(Tool):
         access.if_stopped(lambda: Content(capture.text, capture.images))
         await access.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
-        content = Content(text or "It ran, with no output.", capture.images)
+        content = Content(text or "It ran, with no output.", capture.images, for_user=text)
         if failures:
             raise ToolFailure(content, let_go(failures.pop()))
         return content

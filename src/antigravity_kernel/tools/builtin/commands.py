@@ -4,9 +4,11 @@ import re
 import shlex
 from typing import ClassVar
 
-from ...core.tools import Action, ProgramFailure, ToolAccess
+from ...core.tools import Action, ProgramFailure, ToolAccess, ToolFailure
+from ...errors import UsageError
 from ...models.wire import Json
 from ...values.content import Content, shorten
+from .command_output import CommandOutput
 from .harness_tool import HarnessTool, read_result
 
 _EXIT_CODE = re.compile(r"The command exited with code (-?\d+)")
@@ -52,13 +54,32 @@ class RunCommand(HarnessTool):
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         access.undo.add_irreversible(f"the command `{shorten(action.subject, 200)}`")
-        result = await access.run_in_harness(
-            self.name, action.arguments | {"WaitMsBeforeAsync": 10_000}
-        )
-        content = Content(read_result(result).text.replace("\r\n", "\n").strip())
+        output, settings = CommandOutput(), access.equipment.settings
+        access.if_stopped(lambda: Content(output.text))
+        sandboxed = settings.sandbox and not action.arguments.get("BypassSandbox")
+        with output.copied(action.subject, sandboxed) as line:
+            result = await access.run_in_harness(
+                self.name, action.arguments | {"CommandLine": line, "WaitMsBeforeAsync": 10_000}
+            )
+        try:
+            report = read_result(result).text.replace("\r\n", "\n").strip()
+        except UsageError as error:
+            for_user = _for_user(error.cause, output.text, settings.command_timeout)
+            raise ToolFailure(Content(error.cause, for_user=for_user), error) from None
+        content = Content(report, for_user=_for_user(report, output.text, settings.command_timeout))
         if has_failed(action.subject, content.text):
             raise ProgramFailure(content)
         return content
+
+
+def _for_user(report: str, copied: str, timeout: float) -> str:
+    """The output, and how the command ended if that was badly. The report addresses a model."""
+    ending, _, reported = report.partition("\nOutput:\n")
+    if found := _EXIT_CODE.match(ending):
+        ending = "" if found[1] == "0" else f"Exit code {found[1]}."
+    elif ending.startswith("Command timed out"):
+        ending = f"It was ended after {timeout:g} s, which is the setting command_timeout."
+    return "\n".join(filter(None, [copied or reported, ending]))
 
 
 def has_failed(command: str, report: str) -> bool:

@@ -171,4 +171,4 @@ class GenerateImage(AsksAModel):
         draw = partial(access.consult, model=access.equipment.settings.image_model, recorded=True)
         images = (await self.run_with_model(action, access, draw)).media
         access.show_images(images)
-        return Content("The image is shown to the user.", images)
+        return Content("The image is shown to the user.", images, for_user="")

@@ -15,6 +15,8 @@ from pydantic_ai.messages import (
     TextPartDelta,
     ThinkingPart,
     ThinkingPartDelta,
+    ToolCallPart,
+    ToolCallPartDelta,
 )
 
 from ....errors import AgentError
@@ -89,6 +91,10 @@ async def _stream(
                     case PartStartEvent(part=ThinkingPart(content=text)):
                         yield (f"\n\n{text}" if thinking else text), True
                         thinking = True
+                    case PartStartEvent(part=ToolCallPart(tool_name=name, args=start)):
+                        options.on_draft(start if isinstance(start, str) else "", name)
+                    case PartDeltaEvent(delta=ToolCallPartDelta(args_delta=str(piece))):
+                        options.on_draft(piece, "")
             response = stream.get()
     except AgentError:
         raise
