@@ -163,8 +163,8 @@ class NotebookAgent:
         notebook_session.running.prepare()
         return path
 
-    def budget(self, **limits: int | None) -> None:
-        """Limit model_calls, tool_calls or input_, output_ or total_tokens from now on."""
+    def budget(self, **limits: float | None) -> None:
+        """Limit dollars, model_calls, tool_calls or input_, output_ or total_tokens from now on."""
         notebook_session.running.agent.budget.set(**limits)
 
     def on(self, event: str) -> Callable[[F], F]:
@@ -260,7 +260,7 @@ class NotebookAgent:
 
     @property
     def usage(self) -> "Usage":
-        """The tokens that this process has spent."""
+        """The tokens and dollars that this process has spent."""
         from .models.wire import Usage
 
         return sum(list(notebook_session.running.agent.usage.values()), Usage())

@@ -3,6 +3,7 @@
 from ..core.tools import Tool, Verdict
 from ..display import show_note, show_table
 from ..models.budget import MEASURES
+from ..models.prices import as_money
 from ..models.profile import Profile
 from ..notebook.session import notebook_session
 from ..settings import SETTINGS
@@ -129,21 +130,24 @@ def _standing(tool: Tool, profile: Profile) -> str:
 
 @command("budget", "[MEASURE=N… | off]", lambda words: [*(f"{name}=" for name in MEASURES), "off"])
 def budget(*words: str) -> None:
-    """Limit model_calls, tool_calls, input_tokens, output_tokens or total_tokens from now on."""
+    """Limit dollars, model_calls, tool_calls, or input_, output_ or total_tokens from now on."""
     account = notebook_session.running.agent.budget
-    limits: dict[str, int | None] = {}
+    limits: dict[str, float | None] = {}
     for word in words:
         measure, _, value = word.partition("=")
         if word == "off":
             limits |= dict.fromkeys(MEASURES)
         elif value == "off" or value.replace("_", "").isdecimal():
             limits[measure] = None if value == "off" else int(value.replace("_", ""))
+        elif measure == "dollars" and value.removeprefix("$").replace(".", "", 1).isdecimal():
+            limits[measure] = float(value.removeprefix("$"))
         else:
             raise COMMANDS["budget"].misuse()
     account.set(**limits)
-    rows = [
-        (name, f"{account.used[name]:,}", f"{limit:,}") for name, limit in account.limits.items()
-    ]
+    rows = []
+    for name, limit in account.limits.items():
+        written = as_money if name == "dollars" else "{:,}".format
+        rows.append((name, written(account.used[name]), written(limit)))
     if rows:
         show_table("Budget", rows, ("measure", "spent", "limit"))
     else:

@@ -5,12 +5,13 @@ import logging
 from ..core.tools import as_json
 from ..display import show_note, show_table
 from ..errors import AgentError
+from ..models.prices import as_money
 from ..models.wire import Json, Usage
 from ..notebook.session import notebook_session
 from ..settings import SETTINGS
 from .declaration import COMMANDS, command, first
 
-_COLUMNS = ("input", "cached", "output", "thoughts")
+_COLUMNS = ("input", "cached", "output", "thoughts", "dollars")
 
 
 @command("status")
@@ -87,7 +88,7 @@ def _part(part: Json) -> str:
 
 @command("usage")
 def usage() -> None:
-    """Show the tokens spent, by turn, model, subagent and modality."""
+    """Show the tokens and money spent, by turn, model, subagent and modality."""
     agent, path = notebook_session.running.agent, notebook_session.chat.timeline.history()
     rows = [
         (
@@ -117,7 +118,8 @@ def usage() -> None:
 
 
 def _counts(usage: Usage) -> list[str]:
-    return [f"{getattr(usage, column):,}" for column in _COLUMNS]
+    tokens = (usage.input, usage.cached, usage.output, usage.thoughts)
+    return [*(f"{count:,}" for count in tokens), as_money(usage.dollars) if usage.dollars else "–"]
 
 
 @command("log", "[debug | info]", first("debug", "info"))

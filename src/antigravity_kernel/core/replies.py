@@ -34,6 +34,7 @@ class Replies:
         self._frame_weight = 0
         self.memory = Memory(spec.history or ())
         self.dialogue = Dialogue(agent.secrets, self._settings.model, tape, self.memory.contents())
+        self.dialogue.stateless = spec.history is None and spec.prompt.whole
         self.dialogue.add("user", spec.prompt.parts())
 
     @property

@@ -6,14 +6,16 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence, ValuesView
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from ..errors import ModelError, RateLimitError, RefusalError, TransientError
+from ..errors import ContextWindowError, ModelError, RateLimitError, RefusalError, TransientError
 from ..remedies import ChangeSetting, UseCommand
 from ..settings import Settings
 from ..values.secrets.redaction import Secrets
-from .budget import Budget
+from . import fitting
+from .budget import Budget, unpriced
+from .prices import Prices, Tariff
 from .profile import choose_profile
 from .service import Services
 from .small.provider import SmallModel
@@ -59,6 +61,8 @@ class Dialogue:
     contents: list[Json] = field(default_factory=list)
     # Some services refuse a call of a tool that is not declared. This may declare more of them.
     on_malformed_calls: Callable[[], None] | None = None
+    # For `ask` and `map`: the model reads all of it or is not asked, and nobody sees its thoughts.
+    stateless: bool = False
     _frame: Json = field(default_factory=dict)
 
     def frame(self, system: str = "", tools: Sequence[Json] = (), **rest: object) -> Json:
@@ -82,6 +86,14 @@ class Dialogue:
         return request
 
 
+@dataclass(frozen=True)
+class Destination:
+    """Where a model's requests go and what they cost. A job of many looks this up once."""
+
+    provider: Provider
+    tariff: Tariff
+
+
 @dataclass
 class _Pace:
     """What concurrent requests to one service learn from each other about its rate limit."""
@@ -93,6 +105,7 @@ class _Pace:
 class Pipeline:
     def __init__(self, services: Services) -> None:
         self.services = services
+        self.prices = Prices()
         self._paces: dict[str, _Pace] = {}
 
     def replay(self, dialogue: Dialogue, listener: Listener) -> Reply | None:
@@ -103,6 +116,14 @@ class Pipeline:
             dialogue.contents.append({"role": "model", "parts": list(reply.parts)})
         return reply
 
+    async def destination(self, model: str, settings: Settings) -> Destination:
+        provider = self.services.provider(model, settings)
+        address = provider.address if provider.hosted else ""
+        tariff = self.prices.tariff(provider.name, address, settings.service_tier)
+        if model == settings.model and (await choose_profile(settings, self.services)).fenced_code:
+            provider = SmallModel(provider)
+        return Destination(provider, tariff)
+
     async def generate(
         self,
         dialogue: Dialogue,
@@ -110,21 +131,34 @@ class Pipeline:
         budget: Budget,
         listener: Listener,
         force: str = "",
+        destination: Destination | None = None,
     ) -> Reply:
         """The model's next reply, which is added to the dialogue and its tape."""
-        provider = self.services.provider(dialogue.model, settings)
-        request = dialogue.request(force)
-        is_main = dialogue.model == settings.model
-        if is_main and (await choose_profile(settings, self.services)).fenced_code:
-            provider = SmallModel(provider)
+        destination = destination or await self.destination(dialogue.model, settings)
+        provider, request = destination.provider, dialogue.request(force)
+        if "dollars" in budget.limits and not (await destination.tariff.loaded()).known:
+            raise unpriced(provider.name)
+        window = None
+        if dialogue.stateless:
+            window = await fitting.window_for(request, provider, settings)
         if warning := self.services.withheld_headers(provider, settings):
             listener.warn(warning)
         for tries_left in reversed(range(MAX_UNUSABLE_REPLIES)):
             budget.spend_model_call()
             listener.sending(provider, request)
-            reply, shown = await self._persist(provider, request, settings, listener)
-            budget.spend_tokens(reply.usage)
-            listener.spent(provider.name, reply.usage)
+            options = _options(settings, listener, wants_thoughts=not dialogue.stateless)
+            try:
+                reply, shown = await self._persist(provider, request, options, settings, listener)
+            except ContextWindowError as error:
+                if dialogue.stateless:
+                    raise fitting.too_long(request, error.cause) from None
+                raise
+            dollars = (await destination.tariff.loaded()).dollars(reply.usage)
+            usage = replace(reply.usage, dollars=dollars)
+            budget.spend_tokens(usage)
+            listener.spent(provider.name, usage)
+            if dialogue.stateless:
+                fitting.check_all_read(request, reply, provider.name, window)
             if reply.warning:
                 listener.warn(reply.warning)
             if _usable(reply):
@@ -158,19 +192,15 @@ class Pipeline:
             return DEFAULT_WINDOW  # the request itself will say what is wrong
 
     async def _persist(
-        self, provider: Provider, request: Json, settings: Settings, listener: Listener
+        self,
+        provider: Provider,
+        request: Json,
+        options: Options,
+        settings: Settings,
+        listener: Listener,
     ) -> tuple[Reply, int]:
         """A whole reply and the length of what was shown of it, through passing failures."""
         pace = self._paces.setdefault(provider.name, _Pace())
-        options = Options(
-            settings.thinking.removeprefix("auto"),
-            settings.service_tier.removeprefix("auto"),
-            settings.max_output_tokens,
-            settings.request_timeout,
-            temperature=settings.temperature,
-            seed=settings.seed,
-            on_draft=listener.draft,
-        )
         failures = shown = 0
         successes = pace.successes
 
@@ -217,6 +247,19 @@ class Pipeline:
                     shown = 0
                     _show(reply, on_text)
                 return reply, shown
+
+
+def _options(settings: Settings, listener: Listener, wants_thoughts: bool) -> Options:
+    return Options(
+        thinking=settings.thinking.removeprefix("auto"),
+        wants_thoughts=wants_thoughts,
+        service_tier=settings.service_tier.removeprefix("auto"),
+        max_output_tokens=settings.max_output_tokens,
+        timeout=settings.request_timeout,
+        temperature=settings.temperature,
+        seed=settings.seed,
+        on_draft=listener.draft,
+    )
 
 
 def _show(reply: Reply, on_text: OnText) -> None:

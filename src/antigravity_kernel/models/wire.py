@@ -16,6 +16,7 @@ class Usage:
     cached: int = 0
     thoughts: int = 0
     modalities: Mapping[str, int] = field(default_factory=dict)
+    dollars: float = 0.0  # at list prices; 0 where those are not known
 
     @property
     def total(self) -> int:
@@ -29,6 +30,7 @@ class Usage:
             self.cached + other.cached,
             self.thoughts + other.thoughts,
             {k: self.modalities.get(k, 0) + other.modalities.get(k, 0) for k in kinds},
+            self.dollars + other.dollars,
         )
 
 
@@ -42,6 +44,7 @@ class Reply:
     grounding: Json | None = None
     warning: str = ""
     revised: bool = False  # the text that was streamed is not that of `parts`, and must be replaced
+    input_cut: bool = False  # the server left out a part of the request, and answered the rest
 
     @property
     def text(self) -> str:
@@ -57,6 +60,7 @@ class Options:
     """How to generate. An empty value leaves the choice to the service."""
 
     thinking: str = ""
+    wants_thoughts: bool = True  # False where nobody would see them
     service_tier: str = ""
     max_output_tokens: int = 0
     timeout: float = 300.0

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ...core.events import Item, Notice, Sources, Text, Thought, ToolCall
 from ...core.host import Approval
 from ...core.turn import Turn
+from ...models.prices import as_money
 from .characters import one_line, printable, reveal
 
 MARKS = {"waiting": "○", "running": "●", "done": "✓", "failed": "✗", "denied": "⊘", "stopped": "■"}
@@ -60,12 +61,13 @@ def countdown(reason: str, seconds: int) -> str:
 
 
 def footer(turn: Turn) -> str:
-    tokens = turn.usage.total
+    usage = turn.usage
     parts = [
         "" if turn.status == "done" else turn.status,
         f"replayed from {turn.replayed}" if turn.replayed else "",
         turn.model,
-        f"{tokens:,} tokens" if tokens else "",
+        f"{usage.total:,} tokens" if usage.total else "",
+        as_money(usage.dollars) if usage.dollars else "",
         duration(turn.seconds) if turn.seconds else "",
     ]
     return one_line(" · ".join(filter(None, parts)), 300)

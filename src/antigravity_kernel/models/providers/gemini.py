@@ -178,7 +178,8 @@ class Gemini:
 
 def _thinking_choices(options: Options) -> list[Json]:
     """What to ask for, best first."""
-    shown, level = {"includeThoughts": True}, options.thinking.lower()
+    shown: Json = {"includeThoughts": True} if options.wants_thoughts else {}
+    level = options.thinking.lower()
     if not level:
         return [shown]
     budget = [{**shown, "thinkingBudget": BUDGETS[level]}] if level in BUDGETS else []

@@ -80,8 +80,11 @@ class DirectModel:
                 known = self._learn(refusal, attempt, turns)
         self._quirks[options.thinking] = known - {Quirk.STALE_THOUGHTS}
         reply = self._mended(reply, options, live)
-        warning = await self._cut_context(reply, attempt) or self._media.take_warning()
-        return replace(reply, warning=warning or unused_settings(self.name, options, attempt.sent))
+        cut = await self._cut_context(reply, attempt)
+        warning = (
+            cut or self._media.take_warning() or unused_settings(self.name, options, attempt.sent)
+        )
+        return replace(reply, warning=warning, input_cut=bool(cut))
 
     async def models(self) -> AsyncIterator[str]:
         prefix = self.name.partition(":")[0]
