@@ -25,13 +25,18 @@ import os, signal, subprocess, sys, threading, time
 from antigravity_kernel.system.children import DETACHED, tethered
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 argv = tethered([sys.executable, "-c", {FAMILY!r}])
-starter = threading.Thread(target=subprocess.Popen, args=(argv,), kwargs=DETACHED)
+options = dict(DETACHED, stdout=sys.stdout)
+starter = threading.Thread(target=subprocess.Popen, args=(argv,), kwargs=options)
 starter.start()
 starter.join()
 if input() == "fork":
     print(os.fork() or time.sleep(100), flush=True)
 time.sleep(100)
 """
+
+
+def apart(argv):
+    return tethered(argv, apart=True)
 
 
 @pytest.fixture
@@ -71,9 +76,10 @@ def all_end(processes):
     return False
 
 
-def test_streams_arguments_and_exit_code_pass_through():
+@pytest.mark.parametrize("wrap", [tethered, apart])
+def test_streams_arguments_and_exit_code_pass_through(wrap):
     code = "import sys; print(input(), sys.argv[1]); print('no', file=sys.stderr); sys.exit(7)"
-    argv = tethered([sys.executable, "-c", code, "-a b"])
+    argv = wrap([sys.executable, "-c", code, "-a b"])
     done = subprocess.run(argv, input="hi\n", capture_output=True, text=True, **DETACHED)
     assert (done.stdout, done.stderr, done.returncode) == ("hi -a b\n", "no\n", 7)
 
@@ -123,8 +129,9 @@ def test_the_tree_dies_with_a_go_between_that_ran_the_command_line(start):
 
 
 @linux
-def test_what_a_killed_program_leaves_behind_dies_too(start):
-    process = start(FAMILY)
+@pytest.mark.parametrize("wrap", [tethered, apart])
+def test_what_a_killed_program_leaves_behind_dies_too(start, wrap):
+    process = start(FAMILY, wrap)
     program, orphan = announced(process)
     program.kill()
     assert process.wait() == -signal.SIGKILL
@@ -132,17 +139,19 @@ def test_what_a_killed_program_leaves_behind_dies_too(start):
 
 
 @posix
-def test_terminate_reaches_the_program(start):
+@pytest.mark.parametrize("wrap", [tethered, apart])
+def test_terminate_reaches_the_program(start, wrap):
     process = start(
         "import signal, sys, time; signal.signal(signal.SIGTERM, lambda *_: sys.exit(5));"
-        "print(flush=True); time.sleep(100)"
+        "print(flush=True); time.sleep(100)",
+        wrap,
     )
     process.stdout.readline()
     process.terminate()
     assert process.wait() == 5
 
 
-@pytest.mark.parametrize("wrap", [tethered, list])
+@pytest.mark.parametrize("wrap", [tethered, apart, list])
 def test_kill_tree_ends_every_descendant_and_can_be_repeated(start, wrap):
     process = start(FAMILY, wrap)
     family = announced(process)

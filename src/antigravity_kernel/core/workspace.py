@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..errors import UsageError
 from ..remedies import AddFolder, UseCommand, Wording, for_notebooks
+from ..system import windows_paths
 
 SENSITIVE_NAME = re.compile(
     r"\..*|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|gpg|tfstate|tfvars|ovpn)"
@@ -45,11 +47,18 @@ class Workspace:
 
     def resolve(self, text: str) -> Path:
         """The file that is really meant, past `..` and links."""
-        return _resolved(self.root, text)
+        return _resolved(self.root, text, self._check_share)
 
     def resolve_as_python(self, path: str | os.PathLike[str]) -> Path:
         """The same for a path that the user gives, which follows `%cd` as `open` does."""
-        return _resolved(Path(), os.fspath(path))
+        return _resolved(Path(), os.fspath(path), lambda _: None)
+
+    def _check_share(self, path: str) -> None:
+        """Even a look at a network share signs the user in to its host."""
+        share = windows_paths.share_of(path)
+        if share and all(share != windows_paths.share_of(str(each)) for each in self.folders):
+            remedy = self.wording(AddFolder(str(Path(path).parent)))
+            raise UsageError(f"{path} is outside the workspace. The user can {remedy}.")
 
     def label(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
@@ -78,9 +87,12 @@ class Workspace:
         return all(home.is_relative_to(f) for f in self.folders if path.is_relative_to(f))
 
 
-def _resolved(start: Path, text: str) -> Path:
+def _resolved(start: Path, text: str, check_share: Callable[[str], None]) -> Path:
     try:
-        return _real(start / os.path.expanduser(text))
+        path = os.path.expanduser(text)
+        if sys.platform == "win32":
+            check_share(path := windows_paths.ordinary(str(start), path))
+        return _real(start / path)
     except (OSError, ValueError) as error:
         raise UsageError(f"{text[:200]!r} is not a usable path: {error}.") from None
 

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import struct
+import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 _PREFIX = "antigravity-harness-"
 START_SECONDS = 15
 _PONG_SECONDS = 5
+_TEMPORARY = ("TMP", "TEMP") if sys.platform == "win32" else ("TMPDIR",)
 _PORT_FIELD, _KEY_FIELD = 1, 2  # of OutputConfig
 
 
@@ -88,7 +90,7 @@ class Process:
         """The end of its stderr, the only place where it explains a refusal."""
         with suppress(OSError, IndexError):
             if self._folder:
-                return (self._folder / "log").read_text(errors="replace").splitlines()[-1][-300:]
+                return (self._folder / "log").read_text("utf-8", "replace").splitlines()[-1][-300:]
         return ""
 
     def kill(self) -> None:
@@ -120,7 +122,7 @@ class Process:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=stderr,
                 cwd=folder,
-                env={**launch.environment, "TMPDIR": str(folder / "tmp")},
+                env={**launch.environment, **dict.fromkeys(_TEMPORARY, str(folder / "tmp"))},
                 **DETACHED,
             )
         log.debug("Started the harness under process %d", child.pid)

@@ -4,6 +4,9 @@
 
 `tethered` runs this file as a small supervisor in front of the program. The supervisor watches our
 process id and not a pipe, because a `fork` in the notebook would keep a pipe open.
+
+Jupyter interrupts a kernel's process group, which `DETACHED` leaves. VS Code interrupts each of
+its descendants, so a program either ignores that signal or is no descendant.
 """
 
 import os
@@ -26,14 +29,21 @@ else:
 _POLL_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_JOB_EXTENDED_LIMITS = 9
+_JOB_KILL_ON_CLOSE = 0x2000
+_JOB_BREAKAWAY_OK = 0x800
 
 
-def tethered(argv: Sequence[str | os.PathLike[str]]) -> list[str]:
+def tethered(argv: Sequence[str | os.PathLike[str]], apart: bool = False) -> list[str]:
     """A command line that runs `argv` and ends its whole process tree when this process ends.
 
     The tree also ends with the program itself, and with whichever process ran the command line.
     Standard streams, SIGTERM and the exit code pass through. A program that cannot be started
     gives exit code 127 and the reason on stderr.
+
+    The program starts with SIGINT ignored. One of the user's may set a handler of its own, as Node
+    and most servers do, so it runs `apart`: its tree is not under the process that is started, and
+    ends a moment after that one.
     """
     from importlib.util import find_spec
 
@@ -43,7 +53,7 @@ def tethered(argv: Sequence[str | os.PathLike[str]]) -> list[str]:
     assert spec and spec.origin
     packages = os.path.dirname(os.path.dirname(spec.origin))
     supervisor = [sys.executable, "-I", "-S", __file__, str(os.getpid()), packages]
-    return [*supervisor, *(os.fspath(argument) for argument in argv)]
+    return [*supervisor, "apart" if apart else "below", *map(os.fspath, argv)]
 
 
 def kill_tree(pid: int) -> None:
@@ -75,12 +85,34 @@ def _watch(pids: set[int]) -> None:
 
     with suppress(psutil.NoSuchProcess):
         owners = [psutil.Process(pid) for pid in pids]
-        while all(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in owners):
+        while all(map(_is_alive, owners)):
             time.sleep(_POLL_SECONDS)
     _kill_descendants(os.getpid())
 
 
+def _is_alive(process: Any) -> bool:
+    # Windows has no zombies, and lists every thread of the system to tell a status.
+    return bool(process.is_running()) and (sys.platform == "win32" or process.status() != "zombie")
+
+
+def _join_a_windows_job() -> None:
+    """Windows then ends all that we start when we end, orphans included."""
+    assert sys.platform == "win32"
+    import ctypes
+    from ctypes.wintypes import DWORD, HANDLE
+
+    windows = ctypes.WinDLL("kernel32")
+    windows.CreateJobObjectW.restype = windows.GetCurrentProcess.restype = HANDLE
+    job = HANDLE(windows.CreateJobObjectW(None, None))
+    limits = (DWORD * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose flags follow two times
+    limits[4] = _JOB_KILL_ON_CLOSE | _JOB_BREAKAWAY_OK
+    windows.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+    windows.AssignProcessToJobObject(job, HANDLE(windows.GetCurrentProcess()))
+
+
 def _start(argv: list[str]) -> "subprocess.Popen[bytes]":
+    if sys.platform == "win32":
+        _join_a_windows_job()
     if sys.platform != "linux":
         return subprocess.Popen(argv, close_fds=False)
     import ctypes
@@ -102,19 +134,55 @@ def _wait(child: "subprocess.Popen[bytes]") -> int:
             return os.waitstatus_to_exitcode(status)
 
 
-def _supervise(owner: int, argv: list[str]) -> int:
-    owners = {owner, os.getppid()}
+def _pass_signals_to(pid: int) -> None:
+    def pass_on(number: int, _: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTERM, pass_on)
+        signal.signal(signal.SIGHUP, pass_on)
+
+
+def _supervise(owners: set[int], argv: list[str]) -> int:
+    """Returns the program's exit code, which is negative for a signal."""
     try:
         child = _start(argv)
     except OSError as error:
         print(f"Cannot start {argv[0]}: {error.strerror}", file=sys.stderr, flush=True)
         return 127
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda number, _: os.kill(child.pid, number))
+    _pass_signals_to(child.pid)
     threading.Thread(target=_watch, args=(owners,), daemon=True).start()
     code = _wait(child)
     _kill_descendants(os.getpid())
+    return code
+
+
+def _supervise_apart(owners: set[int], argv: list[str]) -> int:
+    """The same from an orphan, for which this process stands in."""
+    owners = owners | {os.getpid()}
+    source, sink = os.pipe()
+    if (go_between := os.fork()) == 0:
+        if os.fork() == 0:
+            signal.signal(signal.SIGINT, lambda *_: None)  # a handler is not inherited
+            os.write(sink, b"%d\n" % os.getpid())
+            os.write(sink, b"%d\n" % _supervise(owners, argv))
+        os._exit(0)
+    os.close(sink)
+    os.waitpid(go_between, 0)
+    with open(source, "rb") as reports:
+        _pass_signals_to(int(reports.readline()))
+        return int(reports.readline() or -signal.SIGKILL)
+
+
+def _main(owner: str, packages: str, place: str, *argv: str) -> int:
+    sys.path.append(packages)
+    owners = {int(owner), os.getppid()}
+    if sys.platform == "win32":  # where an interrupt is an event that only the kernel hears
+        # Windows gives codes such as 0xC0000005 unsigned, and `_exit` takes them signed.
+        return (_supervise(owners, list(argv)) + 2**31) % 2**32 - 2**31
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    code = (_supervise_apart if place == "apart" else _supervise)(owners, list(argv))
     if code < 0:  # die of the same signal
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-code, signal.SIG_DFL)
@@ -123,5 +191,4 @@ def _supervise(owner: int, argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.path.append(sys.argv[2])
-    os._exit(_supervise(int(sys.argv[1]), sys.argv[3:]))
+    os._exit(_main(*sys.argv[1:]))

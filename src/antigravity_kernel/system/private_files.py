@@ -2,10 +2,13 @@
 
 import json
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
+
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5)
 
 
 def make_folder(folder: Path) -> None:
@@ -17,12 +20,23 @@ def make_folder(folder: Path) -> None:
 def write_atomically(path: Path, text: str) -> None:
     descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
     try:
-        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+        with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
             file.write(text)
-        os.replace(draft, path)
+        _replace(draft, path)
     except BaseException:
         os.unlink(draft)
         raise
+
+
+def _replace(draft: str, path: Path) -> None:
+    """Windows refuses while another kernel or a virus scanner has either file open."""
+    if sys.platform == "win32":
+        for seconds in _RETRY_SECONDS:
+            try:
+                return os.replace(draft, path)
+            except PermissionError:
+                time.sleep(seconds)
+    os.replace(draft, path)
 
 
 def set_aside(path: Path) -> Path:

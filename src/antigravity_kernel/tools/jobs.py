@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import shutil
 import sys
 import time
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from ..errors import LimitError, UsageError, unknown
 from ..models.wire import Json
 from ..remedies import UseCommand
 from ..system.children import DETACHED, kill_tree, tethered
+from ..system.shells import command_line
 from ..values.content import Content, shorten
 from .builtin.commands import RunCommand, plan_command
 from .extension import Extension
@@ -103,15 +103,11 @@ class Jobs(Extension):
     async def start(self, command: str, folder: str, environment: dict[str, str]) -> Job:
         if sum(job.running for job in self.all.values()) >= MAX_RUNNING:
             raise LimitError(f"{MAX_RUNNING} jobs are running, which is the limit. Stop one first.")
-        if sys.platform == "win32":
-            shell = ["powershell", "-NoProfile", "-NonInteractive", "-Command"]
-        else:
-            shell = [shutil.which("bash") or "/bin/sh", "-c"]
         try:
             process = await asyncio.create_subprocess_exec(
-                *tethered([*shell, command]),
+                *tethered(command_line(command), apart=True),
                 cwd=folder,
-                env={"PYTHONUNBUFFERED": "1"} | environment,
+                env={"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"} | environment,
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,

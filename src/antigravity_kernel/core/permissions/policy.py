@@ -1,22 +1,19 @@
 """The rules that say which calls run, which ask and which are refused. The newest match wins."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
-from urllib.parse import urlsplit
 
 from ...settings import THIS_SESSION, Settings, clock
 from ..events import ToolCall
 from ..host import Host
 from ..tools import Action, Tool, Verdict
+from .patterns import covers
 
 Predicate = Callable[[ToolCall], object]
 
 _PRESETS: dict[str, Verdict] = {"read-only": "deny", "allow-all": "allow", "auto": "judge"}
-# What lets one command line run or write more than it starts with.
-_SHELL_SYNTAX = re.compile(r"[;&|<>`$(){}\n\r]")
 
 
 @dataclass(frozen=True)
@@ -45,14 +42,7 @@ class Rule:
     def covers(self, tool: Tool, subject: str) -> bool:
         if not self.pattern or self.pattern in (subject, "*"):
             return True
-        if tool.pattern_kind == "command":
-            if self.decision == "allow":  # `git *` must not let `git log; rm -r .` through
-                return not _SHELL_SYNTAX.search(subject) and fnmatchcase(subject, self.pattern)
-            pieces = [subject, *_SHELL_SYNTAX.split(subject)]
-            return any(fnmatchcase(" ".join(piece.split()), self.pattern) for piece in pieces)
-        if tool.pattern_kind == "url" and "/" not in self.pattern:
-            return fnmatchcase((urlsplit(subject).hostname or "").rstrip("."), self.pattern.lower())
-        return fnmatchcase(subject, self.pattern)
+        return covers(tool.pattern_kind, self.pattern, subject, allows=self.decision == "allow")
 
 
 class Policy:

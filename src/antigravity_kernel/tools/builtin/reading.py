@@ -43,6 +43,7 @@ def refusal_of(workspace: Workspace, path: Path, writing: bool = False) -> str:
 
 
 class Reading(HarnessTool):
+    pattern_kind = "path"
     read_only = True
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:

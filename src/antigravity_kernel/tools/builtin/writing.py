@@ -19,6 +19,7 @@ MAX_FILE_BYTES = 10 * 2**20
 
 
 class Writing(HarnessTool):
+    pattern_kind = "path"
     asks = True
     restores_secrets = True
 

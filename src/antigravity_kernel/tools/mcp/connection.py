@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import re
-import shutil
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 from ...errors import LimitError, UsageError, unknown
 from ...models.wire import Json
 from ...system.children import tethered
+from ...system.shells import find_program
 from ...values.secrets.redaction import Secrets
 from .replies import mend_reply
 from .spec import ServerSpec
@@ -176,8 +176,8 @@ class Connection:
         env = {k: v for k, v in dict(os.environ).items() if _INHERITED.fullmatch(k)} | {**spec.env}
         program = os.path.expanduser(spec.command[0])
         if not os.path.dirname(program):  # on Windows, `npx` is `npx.cmd`
-            program = shutil.which(program, path=env.get("PATH")) or program
-        python, *arguments = tethered([program, *spec.command[1:]])
+            program = find_program(program, env.get("PATH")) or program
+        python, *arguments = tethered([program, *spec.command[1:]], apart=True)
         folder = self._workspace / os.path.expanduser(spec.cwd)
         parameters = StdioServerParameters(command=python, args=arguments, env=env, cwd=folder)
         source, sink = os.pipe()
