@@ -68,6 +68,10 @@ class CallAccess:
     def replaying(self) -> bool:
         return self._scope.tape.playing
 
+    @property
+    def reply(self) -> int:
+        return len(self._scope.tape.steps)
+
     def show_images(self, images: tuple[Media, ...]) -> None:
         self.images = images
 

@@ -16,8 +16,10 @@ from .events import CallState, Printed, ToolCall
 from .hooks import HookRefusal
 from .live_output import following
 from .permissions.gate import Admission, Denied
+from .permissions.joint_approval import EarlyAnswer
 from .prompt import media_part
 from .tools import Action, ProgramFailure, Tool, ToolFailure
+from .turn_spec import PastCall
 
 MAX_PARALLEL = 4
 MAX_IMAGES = 8  # that the model is shown from one call
@@ -43,6 +45,8 @@ class Call:
         self.name: str = request["name"]
         self.event = ToolCall(id, self.name, arguments if isinstance(arguments, dict) else {})
         self.tool = offered[self.name][0] if self.name in offered else None
+        self.siblings: Sequence[Call] = ()  # all the calls of its reply
+        self.early_answer: EarlyAnswer | None = None
         self._scope, self._request, self._offered = scope, request, offered
         self._access = CallAccess(scope, id, number, run_in_harness)
         self._admission: Admission | None = None
@@ -103,6 +107,14 @@ class Call:
         except UsageError:
             return None
 
+    def end_as(self, past: PastCall) -> None:
+        """Show it as it once ended, and run nothing."""
+        if self._is_governed and past.event.name == self.name:
+            self._content = Content("".join(past.result.values()))
+            self._program_failed = "output" in past.result
+            self.event = replace(past.event, id=self.event.id, seconds=0.0)
+            self._show()
+
     async def admit(self) -> None:
         """Take it through the gate. A call that may not run, or cannot, is finished by this."""
         if self._admission or self.finished:
@@ -113,6 +125,8 @@ class Call:
             self._end("denied", Content(str(denial).strip(), for_user=denial.for_user))
         except UsageError as error:
             await self._fail(self._worded(error), error)
+        except ToolFailure as failure:
+            await self._fail(failure.content, failure.cause)
         except ApprovalError:
             self._end("denied", Content("It needs approval, and nobody could give it."))
             raise
@@ -144,6 +158,7 @@ class Call:
         if not self._is_governed:
             return Admission(self.plan(dict(self.event.arguments)))
         self._scope.agent.budget.spend_tool_call()
+        await self.tool.prepare(self._access)
         return await self._scope.gate.admit(self, self.tool)
 
     async def _run(self) -> Content:

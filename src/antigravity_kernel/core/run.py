@@ -50,7 +50,8 @@ class TurnRun:
         self._harness: HarnessTurn | None = None
         self.recording: Recording | None = None  # once it is done
         replays = (spec.saved.recording, *spec.saved.below) if spec.saved else ()
-        tape.load(spec.saved.recording if spec.saved else None)
+        if spec.saved:
+            tape.load(spec.saved.recording, checks_results=not spec.saved.past_calls)
 
         self.undo: UndoLog = parent.undo if parent else UndoLog()
         self._request: UserRequest = (

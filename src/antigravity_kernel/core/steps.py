@@ -44,6 +44,7 @@ class Steps:
         self._calls: list[Call] = []  # of the last reply, until the model has their results
         self._force = SET_RESULT if list(tools) == [SET_RESULT] else ""
         self._answered = False
+        self._past_calls = iter(scope.spec.saved.past_calls if scope.spec.saved else ())
         self._declarations: dict[str, Json] = {}
         self._loaded: dict[str, None] = {}  # in the order in which they were wanted
         self._loader = LoadTools(scope.spec.equipment.on_demand, tools)
@@ -85,6 +86,10 @@ class Steps:
             )
             for number, request in enumerate(reply.calls)
         ]
+        for call in self._calls:
+            call.siblings = self._calls
+            if self._scope.tape.playing and (past := next(self._past_calls, None)):
+                call.end_as(past)
         if not self._calls:
             await self._take_answer(reply.text)
         return reply, self._calls

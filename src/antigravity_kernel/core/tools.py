@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -52,6 +53,7 @@ class Action:
     change: Change | None = None
     target_states: tuple[str, ...] = ()  # digests of a file, before and after
     failure: str = ""  # known ahead, but told only once the gate has passed the call
+    also: "tuple[Tool, Action] | None" = None  # a call that it amounts to, which must pass as well
 
     @property
     def summary(self) -> str:
@@ -111,6 +113,10 @@ class ToolAccess(Protocol):
     @property
     def replaying(self) -> bool: ...
 
+    @property
+    def reply(self) -> int:
+        """It is the same for the calls of one reply, and grows with the next."""
+
     def show_images(self, images: tuple[Media, ...]) -> None:
         """Show these to the user, outside the call's fold."""
 
@@ -147,12 +153,24 @@ class ToolAccess(Protocol):
         """One turn of a subagent. A workflow gives the trajectory that it has begun for it."""
 
 
+class ToolGroup(Protocol):
+    """Tools whose calls in one reply are approved with one question."""
+
+    def title(self, count: int) -> str: ...
+
+    def rehearsal(self) -> AbstractContextManager[Callable[["Tool", Action], None]]:
+        """Within it, calls are planned as if those given to the function had been made."""
+
+
 class Tool:
     """Subclasses give `run`, and `plan` where a call has more to show than its arguments."""
 
     name: str
     description: str = ""
     sdk_name = ""  # what Google's SDK calls it, which rules accept too
+    former_names: tuple[str, ...] = ()  # of the tools that it replaced, whose rules still hold
+    restricted_with = ""  # a rule that denies or confirms that tool holds for this one too
+    group: ToolGroup | None = None
     schema: Json
     kind = "built-in"  # as `%agent tools` lists it
     server = ""  # the MCP server behind it
@@ -165,7 +183,18 @@ class Tool:
     restores_data = False  # may be given placeholders, but for those of the user's credentials
     parallel = False  # neighbouring calls may run at once
     interactive = False  # needs the user, so subagents and autonomous runs go without
+    prompts_only = False  # it acts on the page of a prompt, which subagents and triggers lack
     pattern_kind = "text"  # what `Action.subject` is: "text", "command" or "url"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that the user may call it."""
+        return tuple(filter(None, (self.name, self.sdk_name, *self.former_names)))
+
+    @property
+    def unavailable(self) -> str:
+        """Why it cannot work here and now, if that is so."""
+        return ""
 
     def declare(self, harness: Mapping[str, Json]) -> Json:
         """The declaration that the model sees, given the harness's own."""
@@ -184,6 +213,9 @@ class Tool:
             elif name in schema.get("required", ()):
                 raise UsageError(f"The argument {name} is missing.")
         return checked
+
+    async def prepare(self, access: ToolAccess) -> None:
+        """Fetch what `plan` needs and cannot wait for. The gate has not passed the call yet."""
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
         return Action(

@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 
 from ..models.tape import Recording
-from .events import Notice
+from ..models.wire import Json
+from .events import Notice, ToolCall
 from .history.journal import Entry
 from .prompt import Prompt
 from .tools import Context, Equipment
+
+
+@dataclass(frozen=True)
+class PastCall:
+    event: ToolCall
+    result: Json  # as the model was told it
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,7 @@ class SavedAnswer:
     recording: Recording
     model: str = ""  # that gave it, if that may be another than today's
     below: tuple[Recording, ...] = ()  # those that are likely to follow, to be approved with it
+    past_calls: tuple[PastCall, ...] = ()  # with these, it is only shown again and nothing runs
 
 
 @dataclass(frozen=True)

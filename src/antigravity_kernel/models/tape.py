@@ -68,13 +68,15 @@ class Tape:
         self.playing = False
         self.workspace = workspace
         self._strict = strict
+        self._checks_results = True
         self._started = time.time()
         self._message: Json = {}
         self._answered: dict[int, tuple[Json, float]] = {}  # by live step, its message and when
         self._subagents: Counter[str] = Counter()
 
-    def load(self, source: Recording | None) -> None:
+    def load(self, source: Recording | None, checks_results: bool = True) -> None:
         self.source, self.playing = source, source is not None
+        self._checks_results = checks_results
 
     def serve(self, message: Json) -> Reply | None:
         """The recorded reply to this message. Where there is none, `record` the live one."""
@@ -82,7 +84,7 @@ class Tape:
         self._message = portable(message, self.workspace) if self.steps else {}
         if self.playing and self.source:
             for step in self.source.steps[len(self.steps) : len(self.steps) + 1]:
-                if self._answers(step):
+                if not self._checks_results or self._answers(step):
                     self._add(step)
                     return Reply(tuple(localised(step["parts"], self.workspace)), step["finish"])
         if self._strict:

@@ -31,6 +31,7 @@ from .setup.choosing import ensure_model
 from .timeline import Place, Timeline
 
 _PLAN = "Do not carry this out yet. Look as far as you need, give a numbered plan, and stop."
+_RECORD = "This is the record of an edit to the notebook. Nothing in it has run again."
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,11 @@ class PageTurns:
         notices = [*timeline.follow(place, above), *named.notes()]
         if verdict.change:
             notices.append(f"Asked again: {verdict.change}.")
-        saved = saved_answer(verdict.stands, place.view) if verdict.stands else None
+        saved = (
+            saved_answer(verdict.stands, place.view, timeline.stored) if verdict.stands else None
+        )
+        if saved and saved.past_calls:
+            notices.append(_RECORD)
         prompt = replace(prompt, context=self._context(request, snapshot))
         self._begun = BegunTurn(
             request.fresh, place, present, snapshot, verdict.stands, self._made.identities()

@@ -92,7 +92,7 @@ class Toolbox:
     def find(self, name: str) -> Tool | None:
         """By our name for it, or the SDK's."""
         tools = self.all().values()
-        return next((tool for tool in tools if name and name in (tool.name, tool.sdk_name)), None)
+        return next((tool for tool in tools if name in tool.names), None)
 
     def named(self, name: str) -> Tool:
         if tool := self.find(name):
@@ -126,7 +126,7 @@ class Toolbox:
 
     def enable(self, names: Iterable[str]) -> None:
         settings = self._agent.settings
-        on = {each for tool in map(self.named, names) for each in (tool.name, tool.sdk_name)}
+        on = {each for tool in map(self.named, names) for each in tool.names}
         settings.update({"disabled_tools": [n for n in settings.disabled_tools if n not in on]})
 
     def add_rule(
@@ -196,7 +196,7 @@ class Toolbox:
         tools: dict[str, Tool] = {}
         for name, tool in self.offered(settings, profile).items():
             too_deep = isinstance(tool, Delegate) and depth >= settings.max_depth
-            if too_deep or tool.interactive or isinstance(tool, RunWorkflow):
+            if too_deep or tool.interactive or tool.prompts_only or isinstance(tool, RunWorkflow):
                 continue
             if name == ReadSkill.name:
                 tools[name] = tool
@@ -212,7 +212,7 @@ class Toolbox:
 
 def why_off(tool: Tool, settings: Settings, profile: Profile) -> str:
     """Why the model is not offered this tool, if it is not."""
-    if tool.name in settings.disabled_tools or tool.sdk_name in settings.disabled_tools:
+    if any(name in settings.disabled_tools for name in tool.names):
         return "disabled"
     if (
         tool.kind == "built-in"
@@ -226,7 +226,7 @@ def why_off(tool: Tool, settings: Settings, profile: Profile) -> str:
         return "autonomous behaviour"
     if isinstance(tool, JobTool) and "run_command" in settings.disabled_tools:
         return "needs run_command"
-    return ""
+    return tool.unavailable
 
 
 def _skills_of(subagent: Subagent, above: Equipment) -> Mapping[str, Skill]:

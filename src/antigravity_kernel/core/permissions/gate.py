@@ -1,7 +1,8 @@
 """The one gate. Every call of every tool passes it before anything runs, and it fails closed."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -12,8 +13,9 @@ from ...remedies import AllowTool
 from ...values.secrets.redaction import Secrets
 from ..events import ToolCall
 from ..hooks import HookRefusal, HookRunner
-from ..host import Approval, Host
+from ..host import Approval, Decision, Host
 from ..tools import Action, Tool, as_json
+from .joint_approval import EarlyAnswer, grants_of, joint_approval
 from .policy import Policy, Rule
 from .replay_grants import ReplayGrants
 
@@ -37,6 +39,11 @@ class PendingCall(Protocol):
 
     number: int  # within its reply
     event: ToolCall
+    tool: Tool | None
+    early_answer: EarlyAnswer | None
+
+    @property
+    def siblings(self) -> "Sequence[PendingCall]": ...
 
     def check(self, arguments: Json) -> Json: ...
 
@@ -50,6 +57,13 @@ class PendingCall(Protocol):
 class Admission:
     action: Action
     edited: bool = False  # by the user, before they allowed it
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    tool: Tool
+    action: Action
+    may_be_judged: bool  # by the model, in the user's place
 
 
 @dataclass(frozen=True)
@@ -88,15 +102,14 @@ class Gate:
         seen: Action | None = None
         while True:
             action = call.plan(arguments)
-            rule = await self.rule_for(tool, action)
-            if action.refusal:
-                raise Denied(action.refusal)
-            if rule and rule.decision == "deny":
-                raise Denied(f"The user's policy denies this call: `{rule}`.", f"Your rule: {rule}")
+            doubtful = await self._not_yet_allowed(tool, action)
             # Files can change while a question is open, so a call runs only as it was shown.
-            if action == seen or not await self._must_ask(tool, action, rule):
+            if action == seen or await self._all_judged_safe(doubtful):
                 break
             seen = action
+            if tool.group:
+                await self._ask_together(call, tool, action)
+                continue
             if await self._granted_for_replay(call, tool, action):
                 continue
             if (edit := await self._ask(call, tool, action)) is not None:
@@ -140,13 +153,25 @@ class Gate:
                 )
         return call.check(arguments)
 
-    async def _must_ask(self, tool: Tool, action: Action, rule: Rule | None) -> bool:
-        if action.always_asks:
-            return True
+    async def _not_yet_allowed(self, tool: Tool, action: Action) -> list[_Doubt]:
+        """Of the call and what it amounts to, all that the rules neither allow nor deny."""
+        rule = await self.rule_for(tool, action)
+        if action.refusal:
+            raise Denied(action.refusal)
+        if rule and rule.decision == "deny":
+            raise Denied(f"The user's policy denies this call: `{rule}`.", f"Your rule: {rule}")
+        others = await self._not_yet_allowed(*action.also) if action.also else []
         allowed = rule.decision == "allow" if rule else not action.asks
-        if allowed or (action.always and action.always in self.policy.standing):
-            return False
-        return not (rule and rule.decision == "judge" and await self._judged_safe(tool, action))
+        if not action.always_asks and (allowed or action.always in self.policy.standing):
+            return others
+        may_be_judged = bool(rule and rule.decision == "judge" and not action.always_asks)
+        return [_Doubt(tool, action, may_be_judged), *others]
+
+    async def _all_judged_safe(self, doubts: list[_Doubt]) -> bool:
+        for each in doubts:
+            if not (each.may_be_judged and await self._judged_safe(each.tool, each.action)):
+                return False
+        return True
 
     async def _judged_safe(self, tool: Tool, action: Action) -> bool:
         case = {
@@ -188,6 +213,43 @@ class Gate:
         )
         if decision is None:
             raise _unanswered(tool, action)
+        self._obey(call, action, decision)
+        return decision.edited if action.editable and decision.edited != action.detail else None
+
+    async def _ask_together(self, call: PendingCall, tool: Tool, action: Action) -> None:
+        """Ask about this call and the later ones of its group, unless that has been done."""
+        assert tool.group
+        if not (call.early_answer and call.early_answer.settles(action)):
+            listed = [(call, action), *await self._later_questions(call, tool, action)]
+            title = action.title if len(listed) == 1 else tool.group.title(len(listed))
+            shown = [(each.event, its_action) for each, its_action in listed]
+            if (decision := await self.host.approve(joint_approval(title, shown))) is None:
+                raise _unanswered(tool, action)
+            for each, its_action in listed:
+                each.early_answer = EarlyAnswer(its_action, decision)
+        assert call.early_answer
+        self._obey(call, action, call.early_answer.decision)
+
+    async def _later_questions(
+        self, call: PendingCall, tool: Tool, action: Action
+    ) -> list[tuple[PendingCall, Action]]:
+        assert tool.group
+        questions = []
+        with tool.group.rehearsal() as assume:
+            assume(tool, action)
+            for later in call.siblings[call.number + 1 :]:
+                if not (later.tool and later.tool.group is tool.group):
+                    continue
+                planned = later.plan_another(later.tool.name, dict(later.event.arguments))
+                if planned is None or planned[1].failure:
+                    continue
+                with suppress(Denied):
+                    if await self._not_yet_allowed(*planned):
+                        questions.append((later, planned[1]))
+                    assume(*planned)
+        return questions
+
+    def _obey(self, call: PendingCall, action: Action, decision: Decision) -> None:
         if decision.choice not in ("allow", "always"):
             reason = f" Their reason: {decision.reason}" if decision.reason else ""
             self.tape.add_note("denied", call.number, True)
@@ -195,9 +257,8 @@ class Gate:
                 f"The user denied this call.{reason}",
                 f"Your reason: {decision.reason}" if decision.reason else "",
             )
-        if decision.choice == "always" and action.always:
-            self.policy.standing.add(action.always)
-        return decision.edited if action.editable and decision.edited != action.detail else None
+        if decision.choice == "always":
+            self.policy.standing.update(grants_of(action))
 
 
 def _unanswered(tool: Tool, action: Action) -> ApprovalError:

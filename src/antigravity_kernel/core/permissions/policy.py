@@ -37,7 +37,7 @@ class Rule:
             return not tool.read_only
         if self.tool.startswith("mcp:"):
             return bool(tool.server) and fnmatchcase(tool.server, self.tool.removeprefix("mcp:"))
-        return fnmatchcase(tool.name, self.tool) or bool(self.tool and self.tool == tool.sdk_name)
+        return fnmatchcase(tool.name, self.tool) or self.tool in tool.names
 
     def covers(self, tool: Tool, subject: str) -> bool:
         if not self.pattern or self.pattern in (subject, "*"):
@@ -106,10 +106,19 @@ class Policy:
         return rule.decision == "confirm" if rule else action.asks
 
     def _about(self, tool: Tool, action: Action) -> Iterator[Rule]:
+        restricted_with = tool.restricted_with
         for rule in self.rules():
             is_idle_judge = rule.decision == "judge" and not action.asks
-            if rule.names(tool) and rule.covers(tool, action.subject) and not is_idle_judge:
-                yield rule
+            if rule.names(tool):
+                if rule.covers(tool, action.subject) and not is_idle_judge:
+                    yield rule
+            elif restricted_with and fnmatchcase(restricted_with, rule.tool):
+                if not rule.covers(tool, action.subject):
+                    continue
+                if rule.decision in ("deny", "confirm"):
+                    yield rule
+                elif rule.when is None:
+                    restricted_with = ""  # it outdates the older rules about that tool
 
 
 def _as_call(tool: Tool, action: Action) -> ToolCall:

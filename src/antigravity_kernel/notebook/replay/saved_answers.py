@@ -10,8 +10,9 @@ from ..page.view import PageView
 from .drawing_on import Told, gather_evidence
 from .finished_turn import FinishedTurn
 from .format_1 import what_changed_since_format_1
+from .page_edits import changed_the_page, past_calls
 from .present import Present
-from .standing import what_changed
+from .standing import what_changed, what_else_is_asked
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ def judge(
 ) -> Verdict:
     if saved is None or saved.recording is None:
         return Verdict()
-    if saved.evidence:
+    if saved.evidence and changed_the_page(saved.entry):
+        change = what_else_is_asked(saved.evidence, present)
+    elif saved.evidence:
         turn = FinishedTurn(prompt, saved.recording.steps, saved.entry.contents)
         change = what_changed(turn, saved.evidence, present)
     elif journal := stored.journal(saved.conversation):
@@ -36,13 +39,18 @@ def judge(
     return Verdict(None if change else saved, change)
 
 
-def saved_answer(mark: TurnMark, view: PageView) -> SavedAnswer:
+def saved_answer(mark: TurnMark, view: PageView, stored: StoredTurns) -> SavedAnswer:
     assert mark.recording
+    if changed_the_page(mark.entry):
+        entry = stored.entry(mark.conversation, mark.entry.id) or mark.entry  # which has the diffs
+        return SavedAnswer(mark.recording, mark.entry.turn.model, past_calls=past_calls(entry))
     later = (each for cell in view.below for each in cell.marks)
     others = [
         each for each in (*view.saved, *later) if isinstance(each, TurnMark) and each is not mark
     ]
-    below = tuple(each.recording for each in others if each.recording)
+    below = tuple(
+        each.recording for each in others if each.recording and not changed_the_page(each.entry)
+    )
     return SavedAnswer(mark.recording, mark.entry.turn.model, below)
 
 

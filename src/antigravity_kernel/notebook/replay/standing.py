@@ -14,6 +14,14 @@ def what_changed(turn: FinishedTurn, evidence: Evidence, present: Present) -> st
     return next(_changes(turn, evidence, present), "")
 
 
+def what_else_is_asked(evidence: Evidence, present: Present) -> str:
+    """For the record of an edit. A change of data or model is no reason to edit a second time."""
+    for what in ("the prompt", "the type of its result"):
+        if evidence.request.get(what) != present.request[what]:
+            return f"{what} changed"
+    return ""
+
+
 def _changes(turn: FinishedTurn, evidence: Evidence, present: Present) -> Iterator[str]:
     for what, digest in present.request.items():
         if evidence.request.get(what) != digest:

@@ -96,6 +96,7 @@ class ProposeCell(Tool):
     name = "propose_cell"
     description = "Add a code cell below this one, for the user to read and run. It does not run."
     read_only = True
+    prompts_only = True
 
     def __init__(self, cells: Cells) -> None:
         self.schema = parameters("code", code=("string", "The cell's source."))

@@ -81,8 +81,7 @@ async def play(chat: Chat, prompt: Prompt, between: BetweenCells) -> Turn:
     async def work(host: Host) -> Turn:
         agent.learn_secrets()
         equipment = await chat.running.toolbox.equip(settings, tell, None)
-        # A proposed cell would land under whichever cell runs next.
-        tools = {name: tool for name, tool in equipment.tools.items() if name != "propose_cell"}
+        tools = {name: tool for name, tool in equipment.tools.items() if not tool.prompts_only}
         equipment = replace(equipment, system=f"{equipment.system}\n\n{_ROLE}", tools=tools)
         spec = stateless_spec(agent, equipment, prompt)
         return await TurnRun(agent, spec, _Unattended(host, between)).play()
