@@ -1,6 +1,5 @@
 """The one output capture: it hears what code prints and displays."""
 
-import base64
 import io
 import os
 import sys
@@ -8,14 +7,18 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..system.output_text import OutputText
 from ..values.content import Media
 from .child_output import DescriptorOutput, ForkedOutput
 from .output_channel import MARK, WIDGET_VIEW, in_output_widget
 
+if TYPE_CHECKING:
+    from ..values.displays.bundles import Shown
+
 Function = Callable[..., Any]
+_KEPT_FIGURES = 4
 _BATCH = 4096  # writes, which are tidied together because that is far cheaper than one by one
 
 
@@ -34,6 +37,7 @@ class Capture:
     ) -> None:
         """With `everything`, also images, stderr, and what other threads and processes print."""
         self.images: tuple[Media, ...] = ()
+        self.figures: tuple[Shown, ...] = ()  # in place of images, and drawn only if asked for
         self.withholds_prints = False  # only with `everything`
         self._shell, self._everything = shell, everything
         self._kept_chars, self._kept_images = kept_chars, kept_images
@@ -101,13 +105,18 @@ class Capture:
     def add_display(self, data: Any = None, metadata: Any = None, *_: object, **rest: Any) -> None:
         if MARK in (metadata or {}) or rest.get("update"):
             return
-        for kind in ("image/png", "image/jpeg"):
-            if self._everything and (image := data.get(kind)):
-                raw = image if isinstance(image, bytes) else base64.b64decode(image)
-                self.images = (*self.images, Media(kind, raw))[-self._kept_images :]
-                break
-        text = data.get("text/markdown") or data.get("text/plain")
-        if text and WIDGET_VIEW not in data:
+        text = data.get("text/plain")
+        if data.keys() != {"text/plain"}:
+            from ..values.displays.bundles import read_bundle
+
+            shown = read_bundle(data)
+            # The user changes a widget after its cell has run, so how it began tells nothing.
+            text = shown.text if self._everything or WIDGET_VIEW not in data else ""
+            if not self._everything and shown.draw:
+                self.figures = (*self.figures, shown)[-_KEPT_FIGURES:]
+            elif picture := shown.picture():
+                self.images = (*self.images, picture)[-self._kept_images :]
+        if text:
             self.write(f"{text}\n")
 
     def clear(self) -> None:

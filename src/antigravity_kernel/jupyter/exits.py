@@ -9,8 +9,7 @@ from functools import wraps
 from types import FrameType
 from typing import Any
 
-# How the file name of the agent's code begins.
-AGENT_CODE = "<run_python "
+from ..values.failures import AGENT_CODE
 
 # Tools, hooks and triggers are all called from these, and a user's cell never is.
 _PACKAGE = __name__.partition(".")[0]

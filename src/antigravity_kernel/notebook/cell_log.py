@@ -12,6 +12,7 @@ from ..system import interrupts
 from ..system.output_text import without_timings
 
 _KEPT_CELLS = 2000
+_KEPT_WITH_FIGURES = 40
 _OUR_LINE = re.compile(r"\s*(%agent\b.*|%(re)?load_ext\s+antigravity(_kernel)?\s*|#.*)?")
 
 
@@ -142,5 +143,11 @@ class CellLog:
     def _note(self, cell: Cell) -> None:
         self.cells.pop(cell.key, None)
         self.cells[cell.key] = cell
+        if cell.capture and cell.capture.figures:
+            captures = (each.capture for each in self.cells.values())
+            for capture in [each for each in captures if each and each.figures][
+                :-_KEPT_WITH_FIGURES
+            ]:
+                capture.figures = ()
         if len(self.cells) > _KEPT_CELLS:
             del self.cells[next(iter(self.cells))]

@@ -16,6 +16,7 @@ from ..models.tape import ASK_THE_MODEL, portable
 from ..settings import THIS_SESSION, Settings
 from ..values.attachments import attach
 from .cell_log import CellLog
+from .context.figure_above import figure_above
 from .context.observing import Observation, Observer
 from .context.tracker import ContextTracker, Snapshot
 from .made_by_turns import MadeByTurns
@@ -73,10 +74,14 @@ class PageTurns:
         self._observer.learn_secrets()
         named, profile = PromptReferences(agent, request.text), self._running.profile()
         referenced = list(named.values())
+        place = timeline.place()
+        # A prompt that attaches something means that, and a small model cannot see a figure.
+        may_add = agent.settings.context == "full" and not (referenced or request.objects)
+        if may_add and not profile.outlines:
+            referenced += figure_above(request.text, place.view.above)
         attachments = _attachments(request, referenced, profile)
         prompt = Prompt(request.text, attachments, request.result, request.whole)
 
-        place = timeline.place()
         above = timeline.history(place)
         withheld = self._made.not_above({entry.id for entry in above}, self._log.cells.values())
         seen = self._observer.observe(place.view, agent.settings.context, withheld)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from ..jupyter.capture import Capture
 from ..values.describe import kinds
+from ..values.media import picture_of
 from ..values.results import render
 
 # Of a table that does not fit whole, more rows would tell little more.
@@ -22,7 +23,7 @@ class TableCapture(Capture):
     def __init__(self, shell: Any, limit: int) -> None:
         super().__init__(shell, everything=True)
         self._limit = limit
-        self._formatted: tuple[object, str] = (None, "")
+        self._formatted: tuple[object, dict[str, Any]] = (None, {})  # a bundle and its stand-in
 
     def __enter__(self) -> Self:
         super().__enter__()
@@ -33,16 +34,18 @@ class TableCapture(Capture):
         return self
 
     def add_display(self, data: Any = None, metadata: Any = None, *more: Any, **rest: Any) -> None:
-        bundle, text = self._formatted
+        bundle, stand_in = self._formatted
         if data is bundle:
-            data = {"text/plain": text}
+            data = stand_in
         super().add_display(data, metadata, *more, **rest)
 
     def _hear_formatting(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def format(value: object, *arguments: Any, **options: Any) -> Any:
             bundle, metadata = original(value, *arguments, **options)
             if _is_table(value):
-                self._formatted = bundle, self._compact(value)
+                self._formatted = bundle, {"text/plain": self._compact(value)}
+            elif _is_vector_figure(value, bundle) and (picture := picture_of(value)):
+                self._formatted = bundle, bundle | {picture.mime_type: picture.data}
             return bundle, metadata
 
         return format
@@ -88,6 +91,11 @@ def hear_prints(tree: ast.Module) -> None:
 
 def _unheard(original: Callable[..., Any]) -> Callable[..., Any]:
     return original
+
+
+def _is_vector_figure(value: object, bundle: dict[str, Any]) -> bool:
+    is_vector = "image/svg+xml" in bundle or "application/pdf" in bundle
+    return is_vector and "image/png" not in bundle and kinds.kind_of(value) is kinds.Kind.FIGURE
 
 
 def _is_table(value: object) -> bool:

@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 from ..errors import LimitError, UsageError
 from ..system.text_files import Encoding, decode, first_break, last_break, with_plain_line_ends
 from . import media, results
-from .content import Content, Media
+from .content import Content, Media, shorten
 from .describe import kinds, summaries
 from .describe.data_files import describe_file
 from .describe.kinds import Kind
 from .describe.previews import counted, listed, preview
+from .displays.objects import read_object
 
 MAX_STRING_CHARACTERS = 4_000_000
 MAX_MEDIA_BYTES = 50_000_000  # Gemini's limit for a PDF. As base64 it fits its 100 MB a request.
@@ -34,6 +35,10 @@ def attach(value: Any, cut_at: int = 0) -> Content:
     if issubclass(type(value), Path):
         return _path(value)
     match kinds.kind_of(value):
+        case Kind.OBJECT if shown := read_object(value):
+            picture = shown.picture()
+            text = shorten(shown.text, cut_at or MAX_WHOLE_CHARACTERS)
+            return Content(text, (picture,) if picture else ())
         case Kind.TEXT:
             if len(text := str.__str__(value)) > MAX_STRING_CHARACTERS:
                 raise LimitError(

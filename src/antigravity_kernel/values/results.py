@@ -13,6 +13,7 @@ from .describe import arrays, kinds, summaries, table_texts
 from .describe.kinds import Kind
 from .describe.previews import MAX_INT_BITS, clip, length, members, own_repr, preview
 from .describe.tables import table_of
+from .displays.objects import read_object
 
 MAX_NESTING = 50
 MAX_PICTURES = 10
@@ -77,6 +78,9 @@ class _Writer:
             case Kind.ARRAY | Kind.TENSOR if value.ndim:
                 title = arrays.array_title(value)
                 return f"{title}\n{self.write(value, limit - len(title) - 1)}"
+            case Kind.OBJECT if shown := read_object(value):
+                picture = shown.picture()
+                return f"{shown.text}\n{self.keep(picture)}" if picture else shown.text
             case Kind.OBJECT if summaries.has_columns(value):
                 return summaries.describe(value, limit)
             case Kind.OBJECT if not issubclass(type(value), Mapping) and (

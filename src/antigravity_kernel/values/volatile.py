@@ -29,6 +29,8 @@ _DURATION = re.compile(
 )
 # What `%time` and `%timeit` print.
 _TIMING_LINE = re.compile(r"^(?:CPU times: |Wall time: |.* per loop \(mean ).*", re.MULTILINE)
+# In a traceback. It moves with every comment, and with a library's version.
+_LINE_NUMBER = re.compile(r"(?<=, )line \d+(?=, in )")
 # Python orders a set of strings anew in each process.
 _SET_OF_STRINGS = re.compile(r"(?<=\{)'[^'\n]*+'(?:, '[^'\n]*+')++(?=\})")
 _INSTALL_LINE = re.compile(
@@ -106,6 +108,7 @@ def steadied(text: str, started: float, ended: float) -> Steadied:
     text = _DURATION.sub(mask_duration, text)
     text = _EPOCH.sub(mask_epoch, text)
     text = _ADDRESS.sub(lambda found: mask(found[0]), text)
+    text = _LINE_NUMBER.sub(lambda found: mask(found[0]), text)
     text = _SET_OF_STRINGS.sub(lambda found: ", ".join(sorted(found[0].split(", "))), text)
     return Steadied(re.sub(" {2,}", " ", text) if masked else text, tuple(masked))
 

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from ...values.failures import without_locations
 from ..wire import Json
 from . import functions, typed, wording
 from .blocks import fenced
@@ -143,7 +144,7 @@ class Transcript:
         for call, answer in zip(calls, answers, strict=False):
             response = answer["response"]
             text = str(response.get("error", response.get("output", "")))
-            text = _NUMPY_NUMBER.sub(r"\1", text).strip()
+            text = _NUMPY_NUMBER.sub(r"\1", without_locations(text)).strip()
             if drew:
                 printed = _PLOT_OBJECT.sub("", text.replace(NO_OUTPUT, ""))
                 text = f"{printed}\n{wording.PLOT_SHOWN}".strip()

@@ -13,11 +13,13 @@ from ...models.tape import portable
 from ...system.output_text import without_timings
 from ...values.content import shorten
 from ...values.describe.fingerprints import fingerprint
+from ...values.failures import without_locations
 from ..cell_log import Cell, CellLog
 from ..page.view import PageCell, PageView
 from ..replay.format_1 import FACT_BYTES
 from ..replay.outputs import CodeOutput
 from ..replay.present import Source, Variable
+from .libraries import libraries_of
 
 _MOST_WRITTEN = 5000  # cells whose redacted text is remembered
 
@@ -49,6 +51,7 @@ class Observation:
     variables: dict[str, Variable]  # newest first
     withheld: dict[str, Any]  # the variables that a turn made which is not above
     cells: dict[str, ObservedCell]  # those above that a prompt may tell of, in the page's order
+    libraries: dict[str, str]  # their versions
 
 
 class Observer:
@@ -74,7 +77,9 @@ class Observer:
             if name not in withheld
         }
         cells = dict(self._cells(view)) if mode == "full" else {}
-        return Observation(variables, {n: v for n, v in values.items() if n in withheld}, cells)
+        libraries = libraries_of(list(self._shell.user_ns.values())) if mode == "full" else {}
+        not_above = {name: value for name, value in values.items() if name in withheld}
+        return Observation(variables, not_above, cells, libraries)
 
     def sources(self, cells: Iterable[PageCell]) -> Iterator[Source]:
         """The user's own among these, as the page has them."""
@@ -129,7 +134,7 @@ class Observer:
             source = self._secrets.redact(cell.source.strip())
             printed = self._secrets.redact(cell.timed_output, cell.source)
             error = self._secrets.redact(cell.error, cell.source)
-            fact = _fact(source, without_timings(printed), error)
+            fact = _fact(source, without_timings(printed), without_locations(error))
             # A traceback's line numbers move with every comment.
             given = "\n".join(filter(None, [printed, error.strip().rpartition("\n")[2]]))
             output = CodeOutput(

@@ -52,6 +52,7 @@ class ContextTracker:
         now: State = {("cell", key): cell.digest for key, cell in reversed(seen.cells.items())}
         now |= {("variable", name): each.digest for name, each in seen.variables.items()}
         now |= {("variable", name): _WITHHELD for name in seen.withheld}
+        now |= {("library", name): version for name, version in seen.libraries.items()}
         changed = {key: digest for key, digest in now.items() if before.get(key) != digest}
         gone = [
             key for key, digest in before.items() if digest and key not in now and mode != "off"
@@ -62,6 +63,7 @@ class ContextTracker:
             {name: seen.variables[name].value for name in names if name in seen.variables},
             {name: seen.withheld[name] for name in names if name in seen.withheld},
             [name for kind, name in gone if kind == "variable"],
+            {name: seen.libraries[name] for kind, name in changed if kind == "library"},
         )
         page = PageText(chain(on_the_page, _said_in(history)))
         sections, shown = ContextWording(self._secrets, page, profile).describe(news, mode)

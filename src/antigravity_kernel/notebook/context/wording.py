@@ -9,6 +9,7 @@ from ...values.content import shorten
 from ...values.describe.kinds import type_name
 from ...values.describe.outlines import outline
 from ...values.describe.summaries import BRIEF_CHARACTERS, brief, has_columns
+from ...values.failures import without_locations
 from ...values.secrets.placeholders import PLACEHOLDER
 from ...values.secrets.redaction import Secrets
 from .observing import ObservedCell
@@ -26,6 +27,7 @@ class News:
     variables: Mapping[str, Any]
     withheld: Mapping[str, Any]
     gone: list[str]
+    libraries: Mapping[str, str]  # their versions
 
 
 class ContextWording:
@@ -39,8 +41,12 @@ class ContextWording:
         withheld = list(self._withheld(news.withheld, mode))
         if self._profile.outlines and mode == "full":
             shown = _worth_an_outline(news)
-            cells = [shorten(cell.text(), budget // 4) for cell in shown]
+            cells = [shorten(without_locations(cell.text()), budget // 4) for cell in shown]
             return [*sections, *self._outlines(news.variables), *withheld, *cells], shown
+        if news.libraries:
+            versions = ", ".join(f"{name} {each}" for name, each in news.libraries.items())
+            sections.append(f"In use are {versions}.")
+            budget -= len(sections[-1])
         room = budget // 2 if news.cells else budget * 4 // 5
         lines = self._lines(news.variables, room) if mode == "full" else []
         if rest := list(news.variables)[len(lines) :]:

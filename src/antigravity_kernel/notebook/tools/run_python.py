@@ -9,13 +9,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, ToolFailure, parameters
-from ...jupyter.exits import AGENT_CODE
 from ...jupyter.frontend import front_end
 from ...models.tape import digest
 from ...models.wire import Json
 from ...system.output_text import steady
 from ...values.content import Content
-from ...values.failures import explain, let_go
+from ...values.failures import AGENT_CODE, explain, let_go
 from ..table_capture import TableCapture, hear_prints
 from .code_effects import CodeEffects
 from .last_value import show_last_value
