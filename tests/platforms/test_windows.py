@@ -90,7 +90,7 @@ def test_a_job_from_writing_to_undo(nb, model, folder):
 def test_interrupts_stop_a_turn_and_the_harness_ends_with_the_kernel(nb, model, folder):
     model.script(["So far", Stall()])
     execution = nb.start("Tell me a very long story")
-    nb.finish(execution, until=lambda: "So far" in execution.text)
+    nb.finish(execution, until=lambda: "So far" in str(execution.data("text/html")))
     nb.interrupt()
     assert nb.finish(execution).error.startswith("KeyboardInterrupt")
 

@@ -60,7 +60,9 @@ def in_output_widget() -> bool:
     """Whether an `Output` widget is taking the outputs. It ignores updates to them."""
     # Read without importing, so a module that is absent or half loaded counts as no widgets.
     output = getattr(sys.modules.get("ipywidgets"), "Output", None)
-    widgets = getattr(sys.modules.get("ipywidgets.widgets.widget"), "_instances", {})
+    widgets = getattr(sys.modules.get("ipywidgets.widgets.widget"), "_instances", None)
+    if widgets is None:  # ipywidgets 7
+        widgets = getattr(output, "widgets", {})
     return output is not None and any(
         isinstance(each, output) and each.msg_id for each in list(widgets.values())
     )

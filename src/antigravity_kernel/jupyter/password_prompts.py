@@ -1,14 +1,17 @@
-"""Hears what `getpass` returns, so that it is a secret whatever it is then called."""
+"""Hears what `getpass` and Colab's `userdata.get` return, which is a secret by any name."""
 
 import getpass
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from . import colab
 from .private_names import PASSWORD_PROMPTS
 
 
 def listen(shell: Any, on_answer: Callable[[str], None]) -> None:
+    if userdata := colab.userdata():
+        userdata.get = _reporting(userdata.get, on_answer)
     kernel = getattr(shell, "kernel", None)
     # ipykernel points `getpass.getpass` at its own method for each request, and a name that was
     # imported before we loaded is that method for good. All of them end in `_input_request`.

@@ -40,6 +40,12 @@ def _widget_module(_: Any) -> Any:
     return widget
 
 
+def _has_widgets_8(_: Any) -> bool:
+    import ipywidgets
+
+    return not ipywidgets.__version__.startswith("7.")
+
+
 def _dom_widget(_: Any) -> Any:
     from ipywidgets import DOMWidget
 
@@ -47,9 +53,9 @@ def _dom_widget(_: Any) -> Any:
 
 
 def _comm(_: Any) -> Any:
-    from comm import DummyComm
+    from ipykernel.comm import Comm
 
-    comm = DummyComm(primary=False)
+    comm = Comm(primary=False)
     comm.on_msg(print)
     return comm
 
@@ -76,6 +82,7 @@ OUTPUT_WIDGETS = Reliance(
     _widget_module,
     ("_instances",),
     "a turn inside an Output widget may show only its beginning",
+    _has_widgets_8,  # version 7 keeps them under a public name
 )
 ABORTING = Reliance(
     "ipykernel",

@@ -37,6 +37,7 @@ class Services:
         self.folder = store / "models"
         self.keys: dict[str, str] = {}  # given on the set-up card in this process, by address
         self._folder_keys: dict[str, str] = {}  # from a `.env` file, by address
+        self._host_keys: dict[str, str] = {}  # from the notebook's host, such as Colab, by address
         self._answers: dict[FolderKey, bool] = {}
         self._header_addresses: dict[int, str] = {}  # by when the headers were set
         self._told_of_headers: set[tuple[int, str]] = set()
@@ -51,8 +52,9 @@ class Services:
             return self._local(model, settings)
         environment = _environment(model, settings)
         key = self._card_key(model, settings, environment)
-        if key is None and self._folder_keys and not _has_key(model, environment):
-            key = self._folder_keys.get(self.address(model, settings))
+        found = self._host_keys | self._folder_keys
+        if key is None and found and not _has_key(model, environment):
+            key = found.get(self.address(model, settings))
         if key is not None:
             environment = _with_key(environment, model, key)
         return self._hosted(model, environment, settings)
@@ -124,8 +126,13 @@ class Services:
         if allowed:
             self._folder_keys[found.address] = found.key
 
+    def use_host_key(self, settings: Settings, name: str, key: str) -> None:
+        """A key that the notebook's host keeps for the user. It is never stored."""
+        self._secrets.add(name, key)
+        self._host_keys[self.address(settings.model, settings)] = key
+
     def forget_keys(self) -> None:
-        for kept in (self.keys, self._folder_keys, self._answers):
+        for kept in (self.keys, self._folder_keys, self._host_keys, self._answers):
             kept.clear()
         folder_key.forget_answers(self._store)
 

@@ -22,7 +22,7 @@ def ordinary(start: str, text: str) -> str:
         raise ValueError("a colon names a hidden stream of a file")
     if any(name.endswith((".", " ")) for name in names):
         raise ValueError("a name in it ends in a dot or a space")
-    return path
+    return ntpath.normpath(path)
 
 
 def share_of(path: str) -> str:

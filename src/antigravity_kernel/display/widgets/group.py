@@ -7,6 +7,7 @@ import ipywidgets
 
 from ...jupyter.clicks import Clicks, widget_id
 from ...jupyter.widget_state import with_classes
+from ...jupyter.widgets_7 import as_in_version_8
 from ..pace import MESSAGE_BYTES
 
 _OPENING_BYTES = 1200
@@ -45,7 +46,7 @@ class WidgetGroup:
             self._widgets.pop().close()
 
     def _open(self, kind: Any, **state: Any) -> Any:
-        widget = kind(model_id=widget_id(), **state)
+        widget = as_in_version_8(kind)(model_id=widget_id(), **state)
         self._widgets.append(widget)
         self._clicks.watch(widget)
         return widget

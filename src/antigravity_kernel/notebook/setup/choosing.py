@@ -7,6 +7,7 @@ from typing import Any
 
 from ...display import Progress
 from ...errors import AgentError, SetupError, UsageError
+from ...jupyter import colab
 from ...jupyter.frontend import front_end
 from ...models import keys
 from ...models.connection_check import check_answer, offered
@@ -36,7 +37,8 @@ def ensure_model(
     services, found = running.runtime.services, _key_to_offer(running, shell, settings)
     if shell is None or not (found or services.lacks(settings)):
         return
-    if not front_end(shell).keyboard or replays():
+    front = front_end(shell)
+    if front.headless or replays() or _took_colab_secret(running, settings) or not front.keyboard:
         return
     if found:
         with _setup(running, shell) as setup:
@@ -65,6 +67,15 @@ def forget(running: RunningAgent) -> None:
             settings.unset(name)
         if settings.origin(name) == keys.ORIGIN:  # it was read from the file at the start
             settings.update({name: SETTINGS[name].default}, "default")
+
+
+def _took_colab_secret(running: RunningAgent, settings: Settings) -> bool:
+    services = running.runtime.services
+    if is_local(settings.model) or not services.lacks(settings):
+        return False
+    if secret := colab.first_secret(service_of(settings.model).key_variables):
+        services.use_host_key(settings, *secret)
+    return secret is not None
 
 
 def _key_to_offer(running: RunningAgent, shell: Any, settings: Settings) -> FolderKey | None:
