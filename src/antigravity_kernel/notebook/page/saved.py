@@ -10,6 +10,7 @@ from ...models.wire import Json
 from ..cell_log import Cell, CellLog
 from .mark_format import MarkFormat
 from .marks import Mark, is_settled
+from .matching import CellMatcher
 from .notebook_file import NotebookFile, SavedCell
 from .unsaved import UnsavedAnswers
 from .view import PageCell, PageView
@@ -46,7 +47,7 @@ class PageOfFile:
         # Run All clears every cell first, and an autosave may write that to the file.
         self._last_shown: dict[str, tuple[Json, ...]] = {}
         self._given: dict[str, _Given] = {}  # by the front end's id for the cell
-        self._saved_ids: dict[str, str] = {}  # by the same
+        self._matcher = CellMatcher()
 
     def remember(self) -> None:
         """Keep the answers that the file has now. It leaves the log alone, so any thread may."""
@@ -78,7 +79,7 @@ class PageOfFile:
             given = self._given[cell.id] = _Given(cell, self._file.stamp)
         given.marks.append(mark)
         given.stored.append(stored)
-        id = self._saved_ids.get(cell.id, cell.id)
+        id = self._matcher.saved_id(cell.id)
         self._last_shown[id] = tuple(given.stored)
         if self._unsaved:
             source = self._redact(cell.source)
@@ -87,7 +88,7 @@ class PageOfFile:
     def _cells(self, current: Cell | None) -> Iterator[PageCell]:
         executions = {e.id: e for e in (*self._log.cells.values(), current) if e and e.id}
         stored = self._stored(executions)
-        ran, stamp = self._by_saved_id(executions, stored), self._file.stamp
+        ran, stamp = self._matcher.match(executions, stored), self._file.stamp
         for id, saved in stored.items():
             marks = self._marks.read(saved.marks)
             if marks and not (id in ran and ran[id].id in self._given):
@@ -131,23 +132,6 @@ class PageOfFile:
         if self._file.stamp != self._first_stamp:
             self._from_last_kernel = {}
         return stored | self._from_last_kernel
-
-    def _by_saved_id(
-        self, executions: dict[str, Cell], stored: dict[str, SavedCell]
-    ) -> dict[str, Cell]:
-        """VS Code's ids, and those of a notebook saved without any, are matched by the source."""
-        unplaced = [id for id in executions if self._saved_ids.get(id, id) not in stored]
-        if unplaced:
-            taken = {self._saved_ids.get(id, id) for id in executions}
-            free: dict[str, list[str]] = {}
-            for key, cell in stored.items():
-                if key not in taken and cell.kind == "code":
-                    free.setdefault(cell.source.strip(), []).append(key)
-            for id in unplaced:
-                alike = free.get(executions[id].source.strip())
-                if alike and not (executions[id].stable_id and stored[alike[0]].id):
-                    self._saved_ids[id] = alike.pop(0)
-        return {self._saved_ids.get(id, id): execution for id, execution in executions.items()}
 
 
 def _first_id(executions: Iterable[Cell]) -> str:
