@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from .errors import AgentError
 
@@ -33,6 +34,10 @@ def parser() -> argparse.ArgumentParser:
     download.add_argument(
         "model", nargs="?", help="local:HUB_ID; by default the configured local model, or `local`"
     )
+    export = add("export", "Write a notebook or a script in which each prompt is ordinary cells.")
+    export.add_argument("source", metavar="IN", type=Path, help="a notebook, saved with outputs")
+    export.add_argument("target", metavar="OUT", type=Path, help="an .ipynb or a .py file")
+    export.add_argument("--force", action="store_true", help="replace an OUT that is no export")
     add("acp", "Serve the Agent Client Protocol on standard input and output.")
     return top
 
@@ -53,6 +58,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 from .cli.download import download
 
                 download(given.model)
+            case "export":
+                from .cli.export.command import export
+
+                export(given.source, given.target, given.force)
             case "acp":
                 from .acp import serve
 

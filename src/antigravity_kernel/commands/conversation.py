@@ -3,7 +3,6 @@
 from datetime import datetime
 from pathlib import Path
 
-from ..core.events import Item, ToolCall
 from ..core.history.stored_turn import as_markdown
 from ..display import show_note, show_table, show_turns
 from ..errors import StoreError, UsageError
@@ -125,26 +124,8 @@ def save(name: str = "recordings.json") -> None:
 
 @command("code")
 def code() -> None:
-    """Put the code that the last turn ran into a new cell."""
-    chat = notebook_session.chat
-    kept = chat.timeline.history()
-    source = "\n\n".join(_code(kept[-1].turn.items)) if kept else ""
-    if not source:
-        show_note("The last turn ran no code.")
-    elif chat.cells.has(source):
-        show_note("The notebook has this code already.")
-    else:
-        chat.cells.propose(source)
-
-
-def _code(items: tuple[Item, ...]) -> list[str]:
-    found = []
-    for call in items:
-        if isinstance(call, ToolCall):
-            if call.name == "run_python" and call.state == "done":
-                found.append(call.detail.strip())
-            found += _code(call.steps)
-    return found
+    """Keep the code that the last turn ran as cells, which take its prompt's place."""
+    notebook_session.chat.keeper.keep_last_turn()
 
 
 @command("fix")

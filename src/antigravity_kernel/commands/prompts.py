@@ -40,7 +40,8 @@ def send(line: str, body: str) -> None:
     result = (
         expected(_type(options["--schema"], chat.shell.user_ns)) if "--schema" in options else None
     )
-    turn = chat.stream(text, (), result, whole=bool(name), fresh="--fresh" in options).wait()
+    fresh = "--fresh" in options
+    turn = chat.stream(text, (), result, whole=bool(name), fresh=fresh, to=name or "").wait()
     if name:
         chat.assign(name, value_of(turn, result is not None))
 

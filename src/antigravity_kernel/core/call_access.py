@@ -17,6 +17,7 @@ from .agent import Agent
 from .events import Sources
 from .hooks import HookRunner
 from .host import Answers, Host, Question
+from .performed import Performed
 from .permissions.gate import Gate
 from .prompt import Prompt
 from .replies import Replies
@@ -46,10 +47,13 @@ class CallScope:
     replies: Replies
     tape: Tape
     undo: UndoLog
+    performed: list[Performed]
     run_subagent: RunSubagent
 
 
 class CallAccess:
+    performed: Performed
+
     def __init__(
         self, scope: CallScope, id: str, number: int, run_in_harness: RunInHarness | None
     ) -> None:

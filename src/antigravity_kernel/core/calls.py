@@ -15,6 +15,7 @@ from .call_access import CallAccess, CallScope, RunInHarness
 from .events import CallState, Printed, ToolCall
 from .hooks import HookRefusal
 from .live_output import following
+from .performed import Performed
 from .permissions.gate import Admission, Denied
 from .permissions.joint_approval import EarlyAnswer
 from .prompt import media_part
@@ -53,6 +54,7 @@ class Call:
         self._content: Content | None = None
         self._started: float | None = None
         self._program_failed = False
+        self._performed: Performed | None = None
 
     @property
     def finished(self) -> bool:
@@ -168,12 +170,21 @@ class Call:
             raise UsageError(action.failure)
         self._started = time.monotonic()
         self._show(state="running", edited=self._admission.edited)
+        read_only = self.tool.read_only or self.tool.only_answers
+        self._performed = self._access.performed = Performed(self.event, read_only)
+        self._scope.performed.append(self._performed)
         with following(
             lambda: self._access.output_so_far().text,
             self._scope.agent.secrets.redact,
             lambda text: self._scope.reporter.show(Printed(self.event.id, text)),
         ):
-            return await self.tool.run(action, self._access)
+            try:
+                content = await self.tool.run(action, self._access)
+            except Exception:
+                self._performed.outcome = "failed"
+                raise
+        self._performed.outcome = "done"
+        return content
 
     def _unfinished(self) -> Content:
         if not self._started:
@@ -255,6 +266,8 @@ class Call:
 
     def _show(self, **changes: Any) -> None:
         self.event = replace(self.event, **changes)
+        if self._performed:
+            self._performed.event = self.event
         self._scope.reporter.show(self.event)
 
 

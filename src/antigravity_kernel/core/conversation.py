@@ -22,6 +22,7 @@ from .history.journal import Entry, Journal
 from .history.stored_turn import for_keeping
 from .hooks import HookRefusal, HookRunner
 from .host import Host
+from .performed import Performed
 from .prompt import Prompt
 from .restoring import restored_turn
 from .run import TurnRun
@@ -57,6 +58,7 @@ class KeptTurn:
     entry: Entry
     recording: Recording | None  # if it came to its end
     lightweight: bool
+    performed: Sequence[Performed]
 
 
 _GO_ON = Start()
@@ -167,7 +169,7 @@ class Conversation:
         if turn.status != "failed" or turn.text or turn.tool_calls:
             entry = self._keep(run, turn, history, start.fresh)
             recording = run.recording and replace(run.recording, key=rewritten)
-            self.last_kept = KeptTurn(entry, recording, bool(equipment.profile.name))
+            self.last_kept = KeptTurn(entry, recording, bool(equipment.profile.name), run.performed)
         if journal.problem:
             turn = replace(turn, items=(*turn.items, Notice(journal.problem, warning=True)))
             host.show(turn.items[-1])

@@ -21,6 +21,7 @@ from .events import Event, Nested, Spent
 from .harness_turn import HarnessTurn
 from .hooks import HookRunner
 from .host import Approval, Decision, Forwarding, Host
+from .performed import Performed
 from .permissions.gate import Gate, UserRequest
 from .prompt import Prompt
 from .replies import Replies
@@ -54,6 +55,7 @@ class TurnRun:
             tape.load(spec.saved.recording, checks_results=not spec.saved.past_calls)
 
         self.undo: UndoLog = parent.undo if parent else UndoLog()
+        self.performed: list[Performed] = parent.performed if parent else []
         self._request: UserRequest = (
             parent._request if parent else UserRequest(prompt.text, replays)
         )
@@ -75,7 +77,17 @@ class TurnRun:
             replies.consult_about,
         )
         scope = CallScope(
-            agent, spec, host, reporter, hooks, gate, replies, tape, self.undo, self._run_subagent
+            agent,
+            spec,
+            host,
+            reporter,
+            hooks,
+            gate,
+            replies,
+            tape,
+            self.undo,
+            self.performed,
+            self._run_subagent,
         )
         self._steps = Steps(scope, self._tools, self._result, self._counters)
 

@@ -17,7 +17,7 @@ from .tools import Tool
 from .turn import Status
 
 CUT_SHORT = "The answer was cut short at the model's output limit."
-_ENDINGS = {"done": "Done.", "stopped": "[Stopped by the user.]", "failed": "[Cut off.]"}
+ENDINGS = {"done": "Done.", "stopped": "[Stopped by the user.]", "failed": "[Cut off.]"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Steps:
         self._add_results()
         if self._dialogue.contents[-1]["role"] != "user":
             return ""
-        text = f"{self._scope.replies.unfinished_text}\n{_ENDINGS[status]}".strip()
+        text = f"{self._scope.replies.unfinished_text}\n{ENDINGS[status]}".strip()
         self._dialogue.add("model", [{"text": text}])
         return text
 

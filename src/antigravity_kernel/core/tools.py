@@ -18,6 +18,7 @@ from ..values.content import Content, Media
 from ..values.secrets.redaction import Secrets
 from .events import Change, Sources
 from .host import Answers, Question
+from .performed import Performed
 from .prompt import Prompt
 from .turn import Turn
 from .undo import UndoLog
@@ -109,6 +110,7 @@ class ToolAccess(Protocol):
     secrets: Secrets
     namespace: Mapping[str, Any]
     undo: UndoLog
+    performed: Performed  # once the call runs
 
     @property
     def replaying(self) -> bool: ...

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..jupyter.capture import Capture
@@ -83,6 +83,16 @@ class CellLog:
     def execution(self, id: str, source: str) -> Cell | None:
         """A cell's last run. One from before we were loaded is known by its source alone."""
         return self.cells.get(id) or self.cells.get(source)
+
+    def note_kept(self, prompt: str, sources: dict[str, str]) -> None:
+        """Cells with these ids and sources have taken a prompt's place. They have run if it has."""
+        executions, self.cells = self.cells, {}
+        for key, ran in executions.items():
+            if key != prompt:
+                self.cells[key] = ran
+                continue
+            for id, source in sources.items():
+                self.cells[id] = replace(ran, id=id, source=source, is_prompt=False)
 
     def _before(self, info: Any) -> None:
         if self._running and not info.store_history:

@@ -31,6 +31,7 @@ class Chat:
         self.cells = Cells(shell, self.timeline.place, running.agent.secrets)
         self.last: Turn | None = None
         self._turns = PageTurns(shell, cell_log, running, self.timeline)
+        self.keeper = self._turns.keeper
         self._named: dict[str, str] = {}  # for each tool, the variable that holds its function
         running.agent.namespace = shell.user_ns
         running.conversation.watch_variables = follow_variables(shell, cell_log).watching
@@ -46,9 +47,10 @@ class Chat:
         *,
         whole: bool = False,
         fresh: bool = False,
+        to: str = "",
         view: View | None = None,
     ) -> Stream:
-        turn = self._turn(Request(text, objects, result, whole, fresh), view)
+        turn = self._turn(Request(text, objects, result, whole, fresh, to), view)
         return Stream(turn, text, self.running.agent.secrets)
 
     def assign(self, name: str, value: object) -> None:
@@ -82,7 +84,10 @@ class Chat:
             prompt, start = self._turns.begin(request)
             view = view or view_for(self.shell)
             work = partial(conversation.ask, prompt, start=start)
-            end = partial(self._turns.end, view)
+
+            def end() -> None:
+                self._turns.end(view, request, bridge.result)
+
             with (
                 Capture(self.shell),  # the turn is no output of its cell
                 attending(self.running, work, view, request.text, end) as bridge,

@@ -30,6 +30,10 @@ class MadeByTurns:
             if name in self._namespace:
                 self._made[name] = _Making(turn, id(self._namespace[name]), time.time())
 
+    def forget(self, turn: str) -> None:
+        """Its code has become cells, so what it made is the notebook's own."""
+        self._made = {name: making for name, making in self._made.items() if making.turn != turn}
+
     def rebound_since(self, before: Mapping[str, int], assigned: Collection[str]) -> set[str]:
         """A name that code `assigned` may hold the very same object, such as a small number."""
         changed = {name for name, _ in self.identities().items() - before.items()}

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from ..core.conversation import Start
+from ..core.conversation import KeptTurn, Start
 from ..core.history.journal import Entry
 from ..core.prompt import Attachment, Expected, Prompt, gather
+from ..core.turn import Turn
 from ..core.view import View
 from ..errors import ReplayError
 from ..models.profile import Profile
@@ -19,7 +20,10 @@ from .cell_log import CellLog
 from .context.figure_above import figure_above
 from .context.observing import Observation, Observer
 from .context.tracker import ContextTracker, Snapshot
+from .keeping.on_the_page import Keeper
+from .keeping.recording import Work, kept_code, without_secrets
 from .made_by_turns import MadeByTurns
+from .page.kept_code import KeptCode
 from .page.marks import TurnMark
 from .prompt_references import PromptReferences, folder_note
 from .replay.attachments import attachment_digest
@@ -44,6 +48,7 @@ class Request:
     result: Expected | None
     whole: bool
     fresh: bool
+    to: str = ""  # the variable that its result will be put in
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class PageTurns:
         self._observer = Observer(shell, log, self._agent)
         self._tracker = ContextTracker(self._agent.secrets)
         self._made = MadeByTurns(shell.user_ns)
+        self.keeper = Keeper(shell, log, timeline, self._made, self._agent.workspace.root)
         self._folder_note = ""  # once there has been one, the conversation may hold it
         # It holds the user's variables. In a caller's frame, a traceback would keep them alive.
         self._begun: BegunTurn | None = None
@@ -111,7 +117,7 @@ class PageTurns:
         )
         return prompt, Start(saved, tuple(notices), request.fresh, settings)
 
-    def end(self, view: View) -> None:
+    def end(self, view: View, request: Request, outcome: Turn | None) -> None:
         conversation = self._running.conversation
         turn, self._begun = self._begun, None
         if turn is None or (kept := conversation.last_kept) is None:
@@ -120,17 +126,25 @@ class PageTurns:
         # If an interrupt cuts a long hash short, the turn stays on the page with no evidence.
         mark = TurnMark(kept.entry, conversation.journal.id, fresh=turn.fresh)
         try:
+            mark = replace(mark, code=self._code(kept, request, outcome))
             if not turn.fresh:
                 assigned = names_assigned(kept.entry.contents)
                 self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
             mark = with_evidence(mark, kept, turn.present, self._told(turn, kept.entry), turn.saved)
         finally:
             view.keep(self._timeline.add(turn.place, mark))
+        self.keeper.turn_ended(turn.place, mark)
 
     def note_result(self, name: str) -> None:
         """The last turn's result has been put in this variable."""
         if kept := self._running.conversation.last_kept:
             self._made.note(kept.entry.id, [name])
+
+    def _code(self, kept: KeptTurn, request: Request, outcome: Turn | None) -> KeptCode:
+        turn = replace(kept.entry.turn, value=outcome.value if outcome else None)
+        root, is_typed = self._agent.workspace.root, request.result is not None
+        work = Work(turn, kept.performed, root, self._shell.user_ns, request.to, is_typed)
+        return without_secrets(kept_code(work), work, self._agent.secrets)
 
     def _told(self, turn: BegunTurn, own: Entry) -> Told:
         told = self._tracker.told(entry.id for entry in (*turn.present.history, own))

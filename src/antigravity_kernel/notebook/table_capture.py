@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from ..jupyter.capture import Capture
+from ..jupyter.output_channel import MARK
+from ..system.output_text import steady
 from ..values.describe import kinds
 from ..values.media import picture_of
 from ..values.results import render
@@ -22,12 +24,15 @@ _PRINTER = "_antigravity_printer"
 class TableCapture(Capture):
     def __init__(self, shell: Any, limit: int) -> None:
         super().__init__(shell, everything=True)
+        self.displays: list[str] = []  # the text of each that reached the page
+        self._written = ""  # last
         self._limit = limit
         self._formatted: tuple[object, dict[str, Any]] = (None, {})  # a bundle and its stand-in
 
     def __enter__(self) -> Self:
         super().__enter__()
         self._wrap(self._shell.display_formatter, "format", self._hear_formatting)
+        self._wrap(self._shell.display_pub, "publish", self._count_displays)
         outer = vars(builtins).get(_PRINTER, _unheard)
         setattr(builtins, _PRINTER, self._printer)
         self._exits.callback(setattr, builtins, _PRINTER, outer)
@@ -38,6 +43,20 @@ class TableCapture(Capture):
         if data is bundle:
             data = stand_in
         super().add_display(data, metadata, *more, **rest)
+
+    def write(self, text: str, source: object = "stdout") -> None:
+        self._written = text
+        super().write(text, source)
+
+    def _count_displays(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        def publish(data: Any = None, metadata: Any = None, *more: Any, **rest: Any) -> Any:
+            self._written = ""
+            result = original(data, metadata, *more, **rest)
+            if not (rest.get("update") or MARK in (metadata or {})):
+                self.displays.append(steady(self._written).strip("\n"))
+            return result
+
+        return publish
 
     def _hear_formatting(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def format(value: object, *arguments: Any, **options: Any) -> Any:

@@ -2,13 +2,16 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from ..core.performed import Cut, RanStatement
 from ..core.tools import Action, Context, Tool, ToolAccess
 from ..errors import UsageError
 from ..models.wire import Json
 from ..values.content import Content
+from ..values.sources import NoSource, SourceWriter, built_in_ancestor
 
 _WORD = re.compile(r"\w+")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -57,15 +60,36 @@ class FunctionTool(Tool):
         # An argument may name a variable.
         names = [word for word in _WORD.findall(str(action.arguments)) if word in access.namespace]
 
-        async def finish(pending: Any) -> Content:
+        performed = access.performed
+        performed.python, performed.read_only = "", False
+
+        @contextmanager
+        def watched() -> Iterator[None]:
             with access.undo.watching(names, [self.function]):
+                try:
+                    yield
+                except BaseException as error:
+                    if performed.python:
+                        unfinished = RanStatement(performed.python)
+                        performed.cut = Cut((), unfinished, built_in_ancestor(error))
+                    raise
+
+        async def finish(pending: Any) -> Content:
+            if performed.python:
+                *imports, call = performed.python.split("\n")
+                performed.python = "\n".join([*imports, f"await {call}"])
+            with watched():
                 return to_content(await pending, limit)
 
         def work() -> Any:
             supplied: dict[type, object] = {Context: access.context}
             arguments = access.secrets.restore_json(action.arguments)
-            with access.undo.watching(names, [self.function]):
-                value = self._signature.bind(arguments, access.namespace, supplied)()
+            with watched():
+                call = self._signature.bind(arguments, access.namespace, supplied)
+                performed.python = None
+                with suppress(NoSource, RecursionError):
+                    performed.python = SourceWriter(access.namespace, names).call(call)
+                value = call()
             return finish(value) if inspect.isawaitable(value) else to_content(value, limit)
 
         if self.asks:

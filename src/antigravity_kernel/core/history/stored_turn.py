@@ -73,18 +73,18 @@ def _decode_item(stored: Json) -> Item:
 def as_markdown(turns: Iterable[Turn]) -> str:
     blocks = []
     for turn in turns:
-        blocks += ["## You", _inert(turn.prompt), "## Antigravity"]
+        blocks += ["## You", inert(turn.prompt), "## Antigravity"]
         for item in turn.items:
             if isinstance(item, Text):
-                blocks.append(_inert(item.text))
+                blocks.append(inert(item.text))
             elif isinstance(item, ToolCall):
-                blocks.append(f"*{_inert(item.name)}: {item.state}*")
+                blocks.append(f"*{inert(item.name)}: {item.state}*")
                 if item.detail:
                     blocks.append(fenced(item.detail, item.language))
                 if item.result:
                     blocks.append(fenced(item.result, "text"))
         if turn.status != "done":
-            blocks.append(f"*{turn.status.capitalize()}.* {_inert(turn.error)}".strip())
+            blocks.append(f"*{turn.status.capitalize()}.* {inert(turn.error)}".strip())
     return "\n\n".join(blocks) + "\n"
 
 
@@ -93,7 +93,7 @@ def fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Markdown as it is, unless opening it would fetch an image or run HTML."""
     from markdown_it import MarkdownIt
 

@@ -21,7 +21,7 @@ _RESET = re.compile(r"\s*(%agent\s+reset|(%%agent\s+)?/clear|agent\.reset\(\))\s
 class Format1Turns:
     """A cell that has no mark gets the turn that was stored for its id, if its text is the same."""
 
-    def __init__(self, store: Store, stored: StoredTurns, recordings: Recordings) -> None:
+    def __init__(self, store: Store, stored: StoredTurns, recordings: Recordings | None) -> None:
         self._store, self._stored, self._recordings = store, stored, recordings
         self._listings: list[Listing] | None = None
         self._found: dict[tuple[str, str], tuple[Mark, ...]] = {}
@@ -76,7 +76,7 @@ class Format1Turns:
         return ()
 
     def _recording(self, entry: Entry) -> Recording | None:
-        recording = self._recordings.by_id(entry.recording)
+        recording = self._recordings.by_id(entry.recording) if self._recordings else None
         return recording and replace(recording, key="")  # by which nothing is found any more
 
 

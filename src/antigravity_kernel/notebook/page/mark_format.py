@@ -16,12 +16,14 @@ from ...models.tape import Recording, checked_steps, digest, is_part, localised,
 from ...models.wire import Json
 from ...values.content import shorten
 from .evidence import Evidence
+from .kept_code import KeptCode
 from .marks import Mark, Reset, TurnMark, Undone
 
 FORMAT = 2
 MAX_MARK_CHARS = 8_000_000
 _ID = re.compile(r"[0-9a-f]{0,32}")
 _NO_MEDIA = "[The picture that came with this result is not kept.]"
+_NO_CODE = "The code of this turn was too long to be saved with the notebook."
 _NO_SEARCH = {"output": "[The results of a web search are not kept.]"}
 
 
@@ -73,6 +75,7 @@ class MarkFormat:
             .decode(),
             "messages": list(self._messages(mark.entry.contents[1:], steps)),
             "evidence": mark.evidence.write() if mark.evidence else None,
+            "code": self._write_code(mark.code) if mark.code else None,
         }
         if mark.interrupted and mark.interrupted.evidence:
             body["interrupted"] = self.write(mark.interrupted)
@@ -84,7 +87,15 @@ class MarkFormat:
             prompt = shorten(body["prompt"], 100_000)
             body |= {"prompt": prompt, "replies": "[]", "messages": [answer], "evidence": None}
             body.pop("interrupted", None)
+            if len(json.dumps(body)) > MAX_MARK_CHARS:
+                body["code"] = KeptCode(gaps=(_NO_CODE,)).write()
         return body
+
+    def _write_code(self, code: KeptCode) -> Json:
+        stored: Json = portable(code.write(), self._workspace)
+        for cell in stored["cells"]:
+            cell["printed"] = _without_home(cell["printed"])
+        return stored
 
     def _messages(self, contents: list[Json], steps: list[Json]) -> Iterator[Json | int]:
         """A reply that is among the steps is given by its number."""
@@ -140,6 +151,8 @@ class MarkFormat:
             created=created,
         )
         mark = TurnMark(entry, _id(stored["conversation"]), fresh=bool(stored["fresh"]))
+        if stored.get("code") is not None:
+            mark = replace(mark, code=KeptCode.read(localised(stored["code"], self._workspace)))
         if stored["evidence"] is None or not steps:
             earlier = (m for m in self.read([stored.get("interrupted")]) if isinstance(m, TurnMark))
             return replace(mark, interrupted=next(earlier, None))
@@ -159,10 +172,13 @@ def _for_the_page(part: Json) -> Json:
         return part
     # Google's terms forbid keeping what a search found.
     response = _NO_SEARCH if answer["name"] == "search_web" else answer["response"]
-    home = str(Path.home())
-    if len(home) > 1:
-        response = {key: text.replace(home, "~") for key, text in response.items()}
+    response = {key: _without_home(text) for key, text in response.items()}
     return {"functionResponse": answer | {"response": response}}
+
+
+def _without_home(text: str) -> str:
+    home = str(Path.home())
+    return text.replace(home, "~") if len(home) > 1 else text
 
 
 def _id(value: Any) -> str:

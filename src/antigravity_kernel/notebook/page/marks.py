@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...core.history.journal import Entry
 from ...models.tape import Recording, digest
 from .evidence import Evidence
+from .kept_code import KeptCode
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class TurnMark:
     fresh: bool = False  # asked outside the conversation
     # The answer whose replay this unfinished turn was. It is kept for the next try.
     interrupted: "TurnMark | None" = None
+    code: KeptCode | None = None  # None for a turn of format 1
 
 
 @dataclass(frozen=True)

@@ -91,12 +91,12 @@ def read_cells(path: Path) -> list[SavedCell]:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return []
-        return [_cell(stored) for stored in json.loads(path.read_bytes())["cells"]]
+        return [saved_cell(stored) for stored in json.loads(path.read_bytes())["cells"]]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return []
 
 
-def _cell(stored: Any) -> SavedCell:
+def saved_cell(stored: Any) -> SavedCell:
     bundles = (output.get("data", {}) for output in stored.get("outputs", ()))
     marks = tuple(bundle[MARK_MIME] for bundle in bundles if MARK_MIME in bundle)
     # Colab keeps a cell's id in its metadata.

@@ -155,7 +155,7 @@ class CodeEffects(ast.NodeVisitor):
 
     def visit_Call(self, node: ast.Call) -> None:
         self.generic_visit(node)
-        function, name = node.func, _last_name(node.func)
+        function, name = node.func, last_name(node.func)
         owners = self._origins(function.value) if isinstance(function, ast.Attribute) else ()
         self._change(each for each in owners if self._is_changing_method(each, name))
         for keyword in node.keywords:
@@ -240,7 +240,7 @@ class CodeEffects(ast.NodeVisitor):
                 return self._inside(self._origins(whole, through_tables), through_tables)
             case ast.Call(func=ast.Attribute(value=whole, attr=method)) if method in _VIEWS:
                 return self._inside(self._origins(whole))
-            case ast.Call(func=function, args=given) if _last_name(function) in _WRAPPERS:
+            case ast.Call(func=function, args=given) if last_name(function) in _WRAPPERS:
                 return self._inside(frozenset().union(*map(self._origins, given)))
             case ast.IfExp(body=one, orelse=other):
                 return self._origins(one) | self._origins(other)
@@ -276,7 +276,7 @@ class CodeEffects(ast.NodeVisitor):
         return any(kinds.class_attribute(cls, each) is not kinds.MISSING for each in methods)
 
 
-def _last_name(node: ast.expr) -> str:
+def last_name(node: ast.AST) -> str:
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name

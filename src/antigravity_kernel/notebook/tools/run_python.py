@@ -17,6 +17,7 @@ from ...values.content import Content
 from ...values.failures import AGENT_CODE, explain, let_go
 from ..table_capture import TableCapture, hear_prints
 from .code_effects import CodeEffects
+from .failed_code import cut_of
 from .last_value import show_last_value
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -56,15 +57,22 @@ class RunPython(Tool):
         code = action.arguments["code"]
         failures: list[BaseException] = []
         names = set(_WORD.findall(code))  # in strings too, which magics and `eval` run
+        performed = access.performed
+        performed.python, performed.displays = "", capture.displays
 
         @contextmanager
         def watched() -> Iterator[None]:
             has_folds = not front_end(self._shell).terminal
             capture.withholds_prints = has_folds and not profile.shows_prints
             with undo.watching(names, expected=self._effects(code).changed), capture:
+                performed.python = code
                 try:
                     yield
-                except (Exception, SystemExit) as error:
+                except BaseException as error:
+                    source = self._as_python(code)
+                    performed.cut = cut_of(source, _file_name(source), error, self._shell.user_ns)
+                    if not isinstance(error, Exception | SystemExit):
+                        raise
                     failures.append(error)
                 finally:
                     self._shell.events.trigger("post_execute")  # draws the open figures
@@ -106,7 +114,7 @@ class RunPython(Tool):
     def _compile(self, code: str, shows_assignment: bool) -> tuple[Any, Any]:
         """The statements, and the expression whose value is shown."""
         source = self._as_python(code)
-        name = f"{AGENT_CODE}{digest(source)[:8]}>"
+        name = _file_name(source)
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         tree = ast.parse(source, name)
         self._call_bare_exits(tree)
@@ -130,6 +138,10 @@ class RunPython(Tool):
                 case ast.Expr(value=ast.Name(id="exit" | "quit") as name):
                     if self._shell.user_ns.get(name.id) is self._shell.exiter:
                         node.value = ast.copy_location(ast.Call(name, [], []), name)
+
+
+def _file_name(source: str) -> str:
+    return f"{AGENT_CODE}{digest(source)[:8]}>"
 
 
 async def _awaited(value: Any) -> Any:

@@ -92,7 +92,7 @@ class Signature:
 
     def bind(
         self, arguments: dict[str, Any], namespace: Mapping[str, Any], supplied: dict[type, object]
-    ) -> Callable[[], Any]:
+    ) -> functools.partial[Any]:
         """The call, ready to make. Raises UsageError with what the model has to mend."""
         if not isinstance(arguments, dict):
             raise UsageError(f"The arguments have to be an object, not {preview(arguments, 60)}.")

@@ -1,0 +1,1 @@
+"""A turn as ordinary cells: Keep as cells, `%agent code` and `antigravity-kernel export`."""

@@ -1,0 +1,153 @@
+"""What stays of code that failed. A statement goes only if no value or result can depend on it."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.performed import Cut, Effect, RanStatement
+from ...system.python_text import commented, indented, parsed
+from ...values.describe import kinds
+from ...values.describe.kinds import Kind
+from ...values.quotations import names_in
+from ..tools.statement_effects import is_plain, names_bound
+
+_STOPS = ("KeyboardInterrupt", "BaseException")
+_READS_ANY_NAME = {"eval", "exec", "get_ipython", "globals", "locals", "vars", "dir"}
+_NEW_FIGURE = re.compile(r"\.(subplots|figure)\(")
+_SHOWN = re.compile(r"\.show\(")
+_METHOD = re.compile(r"\.(\w+)\(")
+
+
+@dataclass
+class Sequel:
+    """The code that ran later in the turn. It is gathered from the end backwards."""
+
+    namespace: Mapping[str, Any]
+    rebound: set[str] = field(default_factory=set)  # before anything can read them
+    statements: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+
+    def add(self, source: str) -> None:
+        statements = parsed(source)
+        if statements is None:
+            self.rebound.clear()
+        for node in reversed(statements or ()):
+            self.statements.add(ast.dump(node))
+            self.words |= (reads := _reads(node))
+            self.rebound = (self.rebound | surely_bound(node)) - reads
+            if any(map(self._may_read_others, reads)):
+                self.rebound.clear()
+
+    def repeats(self, source: str) -> bool:
+        return all(ast.dump(node) in self.statements for node in parsed(source) or ())
+
+    def copy(self) -> "Sequel":
+        return Sequel(self.namespace, set(self.rebound), set(self.statements), set(self.words))
+
+    def _may_read_others(self, name: str) -> bool:
+        """As a function of the notebook does, or an object that holds one."""
+        value = self.namespace.get(name)
+        if kinds.kind_of(value) in (Kind.MODULE, Kind.FIGURE) or is_plain(value):
+            return name in _READS_ANY_NAME
+        return name not in ("exit", "quit")
+
+
+@dataclass(frozen=True)
+class Remains:
+    source: str
+    has_its_displays: bool
+    gap: str = ""
+
+
+def remains_of(cut: Cut, sequel: Sequel, is_quoted: bool) -> Remains:
+    """`is_quoted` says that the answer took a figure from what the code printed."""
+    ran = [*cut.finished, *filter(None, [cut.unfinished])]
+    redrawn = set(_redrawn(ran, cut, sequel))
+    kept = _needed(ran, cut, sequel.copy(), redrawn, is_quoted)
+    if not redrawn.isdisjoint(kept):  # half of a figure's statements would draw another figure
+        kept = _needed(ran, cut, sequel.copy(), set(), is_quoted)
+    lines, gap = [ran[place].source for place in kept], ""
+    if cut.unfinished and len(cut.finished) in kept:
+        if cut.error in _STOPS:
+            gap = "A statement was stopped while it ran, and what it had done by then is left out."
+            lines[-1] = commented(f"{gap}\n{lines[-1]}")
+        else:
+            lines[-1] = (
+                "try:  # This failed, but may have had an effect first.\n"
+                f"{indented(lines[-1])}\nexcept {cut.error}:\n    pass"
+            )
+    dropped = (each for place, each in enumerate(cut.finished) if place not in kept)
+    shown = all(each.effect not in (Effect.DISPLAYS, Effect.DRAWS) for each in dropped)
+    return Remains("\n".join(lines), shown and bool(lines), gap)
+
+
+def _needed(
+    ran: Sequence[RanStatement], cut: Cut, sequel: Sequel, redrawn: set[int], is_quoted: bool
+) -> list[int]:
+    kept = []
+    for place, each in reversed(list(enumerate(ran))):
+        is_finished = place < len(cut.finished)
+        match each.effect:
+            case Effect.NONE:  # another import of the name may not load the same module
+                is_import = is_finished and "import" in names_in(each.source)
+                is_idle = not is_import or sequel.repeats(each.source)
+            case Effect.PRINTS:
+                is_idle = not is_quoted or sequel.repeats(each.source)
+            case Effect.DISPLAYS:
+                is_idle = sequel.repeats(each.source) or not (is_finished or each.binds)
+            case Effect.DRAWS:
+                is_idle = place in redrawn or not (is_finished or each.binds)
+            case Effect.UNKNOWN:
+                is_idle = False
+        if not (is_idle and each.binds <= sequel.rebound):
+            kept.append(place)
+            sequel.add(each.source if is_finished else f"if ...:\n{indented(each.source)}")
+    return kept[::-1]
+
+
+def _redrawn(ran: Sequence[RanStatement], cut: Cut, sequel: Sequel) -> Iterator[int]:
+    """The statements of each figure that later code draws again."""
+    figures: list[list[int]] = [[]]
+    for place, each in enumerate(ran):
+        if each.effect is Effect.DRAWS:
+            if _NEW_FIGURE.search(each.source):
+                figures.append([])
+            figures[-1].append(place)
+            if _SHOWN.search(each.source):
+                figures.append([])
+    for places in figures:
+        sources = [ran[place].source for place in places if place < len(cut.finished)]
+        methods = {name for source in sources for name in _METHOD.findall(source)}
+        is_half_drawn = len(cut.finished) in places
+        if all(map(sequel.repeats, sources)) or (
+            is_half_drawn and methods - {"subplots", "figure"} <= sequel.words
+        ):
+            yield from places
+
+
+def _reads(node: ast.stmt) -> set[str]:
+    """Words in strings count, since `query` and the magics look names up."""
+    words: set[str] = set()
+    for each in ast.walk(node):
+        match each:
+            case ast.Name(name, ast.Load() | ast.Del()) | ast.AugAssign(ast.Name(name)):
+                words.add(name)
+            case ast.Attribute(attr=name):
+                words.add(name)
+            case ast.Constant(str(text)):
+                words |= names_in(text)
+    return words
+
+
+def surely_bound(node: ast.stmt) -> frozenset[str]:
+    match node:
+        case ast.Assign(targets):
+            return frozenset().union(*map(names_bound, targets))
+        case ast.Import() | ast.ImportFrom() | ast.FunctionDef() | ast.ClassDef():
+            return names_bound(node)
+        case ast.For(target, ast.List([_, *_] as items) | ast.Tuple([_, *_] as items)):
+            if not isinstance(items[0], ast.Starred):
+                return names_bound(target)
+    return frozenset()
