@@ -1,4 +1,4 @@
-// Messages to and from the kernel. The page only ever answers, so other kernels are sent none.
+// Messages to and from the kernel. A kernel is sent none until it is known to be ours.
 //
 // They are comm messages, but go past JupyterLab's comms: those are lost in a reload, belong to
 // one notebook of all that share a kernel, and may be sent over a subshell.
@@ -69,7 +69,7 @@ export class Channel {
 
   /**
    * @param {string} kind
-   * @param {Record<string, string | number | boolean>} data
+   * @param {Record<string, unknown>} data
    * @param {ArrayBuffer[]} buffers
    */
   send(kind, data, buffers = []) {

@@ -11,7 +11,9 @@ import { Channel } from "./channel.js";
 import { decorate } from "./decorations.js";
 import { Editor } from "./editor.js";
 import { InheritedRuns } from "./inherited.js";
+import { addSwitch, showRoutes } from "./prose.js";
 import { Reader } from "./reader.js";
+import { Routes } from "./routes.js";
 import { Runs } from "./runs.js";
 
 const RUNS_MANY = /^notebook:run-all-(cells|above|below)$/;
@@ -40,6 +42,7 @@ export function plugin(actions) {
           notebooks.set(context.model, parts);
           views.add(panel.content);
           panel.content.disposed.connect((view) => views.delete(view));
+          showRoutes(panel.content, parts.routes);
           decorate(panel.content, (/** @type {CodeCell} */ cell) =>
             runs.askAgain(cell.model.id, () =>
               actions.runCells(panel.content, [cell], context.sessionContext),
@@ -47,6 +50,8 @@ export function plugin(actions) {
           );
         },
       });
+
+      addSwitch(app, (panel) => notebooks.get(panel.model ?? {})?.routes);
 
       actions.executionScheduled.connect((_, { notebook, cell }) => {
         notebooks.get(notebook.model ?? {})?.buttons.withdraw(cell.model.id);
@@ -90,5 +95,6 @@ function connect(context, actions) {
     void actions.runCells(view, chosen, context.sessionContext);
     return {};
   });
-  return { runs, views, buttons: new Buttons(context, runs, channel, views) };
+  const routes = new Routes(context, channel);
+  return { runs, views, routes, buttons: new Buttons(context, runs, channel, views) };
 }

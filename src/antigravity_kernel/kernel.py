@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from typing import Any, cast
 
 from ipykernel.ipkernel import IPythonKernel
@@ -12,8 +13,9 @@ from traitlets import Type
 from .jupyter import reloads
 from .jupyter.frontend import is_whole_cell
 from .magics import attach
+from .notebook.prose_cells import answer_the_page, offer_to_ask
 from .notebook.session import notebook_session
-from .routing.decision import is_prompt, might_be_prose
+from .routing.decision import PYTHON_LINE, is_prompt
 
 # The front end's first requests are answered before our imports compete with them.
 _WARM_UP_DELAY = 0.25
@@ -21,13 +23,20 @@ _WARM_UP_DELAY = 0.25
 
 class AntigravityShell(ZMQInteractiveShell):
     def transform_cell(self, raw_cell: str) -> str:
+        """Prose is taken before IPython could read "load the data" as `%load`."""
         if is_whole_cell(self, raw_cell) and self.is_prose(raw_cell):
             return f"get_ipython().run_cell_magic('agent', '', {raw_cell!r})\n"
+        first, _, rest = raw_cell.strip().partition("\n")
+        if first == PYTHON_LINE and "\n" not in rest:
+            raw_cell = rest  # IPython finds a magic without its % only in a cell of one line
         transformed: str = super().transform_cell(raw_cell)
         return transformed
 
     def is_prose(self, cell: str) -> bool:
-        return is_prompt(cell, self.user_ns.__contains__)
+        return is_prompt(cell, self.is_defined)
+
+    def is_defined(self, name: str) -> bool:
+        return name in self.user_ns and name != "open"  # IPython puts its own there
 
 
 class AntigravityKernel(IPythonKernel):
@@ -37,13 +46,13 @@ class AntigravityKernel(IPythonKernel):
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._shell = cast(AntigravityShell, self.shell)
-        self._shell.automagic = False  # or "load the data" would be %load
-        self._shell.events.register("post_run_cell", self._hint)
+        self._shell.events.register("post_run_cell", partial(offer_to_ask, self._shell))
         attach(self._shell)
 
     def start(self) -> None:
         super().start()
-        reloads.follow(self)
+        if pages := reloads.follow(self):
+            answer_the_page(pages.channel, self._shell.is_defined)
         # The kernelspec's -P keeps the notebook's folder out of start-up, and IPython then leaves
         # it out for good. The user's own modules belong where IPython would have put them.
         unwanted = getattr(self.parent, "ignore_cwd", False) or os.environ.get("PYTHONSAFEPATH")
@@ -57,13 +66,6 @@ class AntigravityKernel(IPythonKernel):
         return (
             {"status": "complete"} if self._shell.is_prose(code) else super().do_is_complete(code)
         )
-
-    def _hint(self, result: Any) -> None:
-        error = result and (result.error_before_exec or result.error_in_exec)
-        if isinstance(error, SyntaxError | NameError) and might_be_prose(result.info.raw_cell):
-            from .display import show_note
-
-            show_note("This ran as Python. If it is a prompt, put %%agent on a line above it.")
 
 
 if __name__ == "__main__":  # in the kernelspecs that 0.1 installed

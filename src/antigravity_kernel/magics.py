@@ -1,5 +1,6 @@
 """`%%agent` and `%agent`, and their tab completion. The work is imported on first use."""
 
+import re
 from typing import Any
 
 from IPython.core.magic import no_var_expand
@@ -7,6 +8,9 @@ from IPython.core.magic import no_var_expand
 from .jupyter import completion, reloads
 from .notebook.session import notebook_session
 from .system.interrupts import held
+
+_LINE_ENDING_IN_QUESTION = re.compile(r"%agent\s+(\S.*\?)\s*")
+_WORDS_THEN_REFERENCE = re.compile(r"\s*(?:(\w[\w']*) [\w', ]*)?@\S*\s*")
 
 
 @held()
@@ -21,6 +25,7 @@ def attach(shell: Any) -> bool:
     if not notebook_session.attach(shell):
         return False
     shell.register_magic_function(agent, "line_cell")
+    shell.input_transformers_cleanup.append(_keep_question_mark)
     completion.offer(shell, _complete)
     return True
 
@@ -37,6 +42,14 @@ def agent(line: str, cell: str | None = None) -> None:
         commands.send(line, cell)
 
 
+def _keep_question_mark(lines: list[str]) -> list[str]:
+    """IPython would take `%agent how many rows?` for a request for help on `rows`."""
+    found = _LINE_ENDING_IN_QUESTION.fullmatch(lines[-1]) if lines else None
+    if not found or lines[0].startswith("%%"):
+        return lines
+    return [*lines[:-1], f"get_ipython().run_line_magic('agent', {found[1]!r})\n"]
+
+
 def _complete(cell: str, line: str) -> tuple[int, list[str]]:
     if line.lstrip().startswith(("%agent ", "%%agent ")):
         from .commands import complete
@@ -45,10 +58,23 @@ def _complete(cell: str, line: str) -> tuple[int, list[str]]:
     if "@" in line and _is_prompt(cell):
         from .notebook.prompt_references import complete as complete_reference
 
-        return complete_reference(notebook_session.running.agent, line)
+        start, words = complete_reference(notebook_session.running.agent, line)
+        return start, [word for word in words if not _is_ipythons(word)]
     return len(line), []
 
 
+def _is_ipythons(name: str) -> bool:
+    """Such as `In` and `exit`, which stand among the user's variables."""
+    shell = notebook_session.shell
+    return name in shell.user_ns_hidden and shell.user_ns_hidden[name] is shell.user_ns.get(name)
+
+
 def _is_prompt(cell: str) -> bool:
-    is_prose = getattr(notebook_session.shell, "is_prose", None)
-    return cell.lstrip().startswith("%%agent") or bool(is_prose and is_prose(cell))
+    shell = notebook_session.shell
+    if cell.lstrip().startswith("%%agent"):
+        return True
+    if not hasattr(shell, "is_prose"):
+        return False
+    # A prompt that has only got as far as its `@` does not read as a sentence yet.
+    begun = _WORDS_THEN_REFERENCE.fullmatch(cell)
+    return bool(begun and not shell.is_defined(begun[1] or "")) or shell.is_prose(cell)

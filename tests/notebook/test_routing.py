@@ -1,5 +1,7 @@
 """Which cells go to the agent, by example."""
 
+from pathlib import Path
+
 import pytest
 
 from antigravity_kernel.routing.decision import is_prompt, might_be_prose
@@ -54,6 +56,32 @@ SENTENCES = r"""
     git says that my branch has diverged, what now?
     select the rows where price is missing
     create table of the best sellers
+"""
+TERSE = """
+    @df what is this
+    what's in @df
+    @sales?
+    try log scale
+    still broken
+    first 5 rows
+    save as csv
+    for Gentoo only
+    pls fix
+    outliers?
+    explain df.groupby("a").mean()
+    monthly revenue trend
+    flipper length density
+    sales trend
+    missing values
+    Q1 vs Q2
+    option 2
+    try k=5
+    age > 30 only
+    not working
+    no, median
+    reset index
+    rm outliers from data
+    bigger font⏎log scale
 """
 KEYWORD_FIRST = """
     import the csv and plot it
@@ -169,6 +197,10 @@ IPYTHON = """
     df??
     ?df
     np.*load*?
+    df.rolling?
+    dff.rolling?
+    sum?
+    pandas?
     %time what is this
     %%bash⏎echo what is the time?
     !echo what is the time?
@@ -199,6 +231,18 @@ BROKEN_CODE = """
     print(Which region grew the fastest)
     title = Which region grew the fastest?"
     my list = [1, 2]
+    list of names = []
+    keep cols = ["a"]
+    sales sum
+    housing shape
+    len df
+    count 0
+    from scipy im
+    return total
+    class Model
+    @app.route("/")
+    @tool def price(item):
+    load data("a.csv")
     the words of this'.split()
     for word ni words:⏎    print(word)
     With open(path) as f:⏎    pass
@@ -221,6 +265,9 @@ OTHER_CODE = """
     ls
     ls -la
     cd my data
+    rm old.csv
+    store df
+    reset -f
     git status
     git commit -m "fix the plot"
     git push origin main
@@ -245,7 +292,8 @@ OTHER_CODE = """
 
 
 @pytest.mark.parametrize(
-    "block", [SENTENCES, KEYWORD_FIRST, OTHER_LANGUAGES, PARSES_YET_IS_PROSE, WITH_PASTED_CODE]
+    "block",
+    [SENTENCES, TERSE, KEYWORD_FIRST, OTHER_LANGUAGES, PARSES_YET_IS_PROSE, WITH_PASTED_CODE],
 )
 def test_prose_is_sent(block):
     assert [cell for cell in cells(block) if not sent(cell)] == []
@@ -261,6 +309,9 @@ def test_code_is_never_sent(block):
     [
         ("ok", "ok"),
         ("why?", "why"),
+        ("outliers?", "outliers"),
+        ("top 10", "top_10"),
+        ("feature importance", "feature_importance"),
         ("plot @sales", "plot"),
         ("what is x", "what"),
         ("继续", "继续"),
@@ -287,13 +338,28 @@ def test_a_huge_cell_is_routed_by_how_it_starts(unit):
     assert sent("What is wrong with this?\n" + filler)
 
 
+def test_a_first_line_keeps_any_cell_at_home():
+    for cell in cells(SENTENCES.rstrip() + WITH_PASTED_CODE):
+        assert not sent(f"# python\n{cell}") and not might_be_prose(f"# python\n{cell}")
+
+
+def test_the_measured_sets_keep_their_scores():
+    folder = Path(__file__).parents[2] / "benchmarks/routing_sets"
+    terse, broken = (
+        cells((folder / f"{name}_held_out.txt").read_text("utf-8")) for name in ("terse", "broken")
+    )
+    assert sum(map(sent, terse)) >= 0.95 * len(terse)
+    assert sum(sent(cell, set()) for cell in broken) <= 2
+
+
 def test_an_indented_continue_is_part_of_a_loop():
     assert not sent("        continue")
 
 
 def test_the_hint_is_for_cells_that_could_be_prose():
     doubtful = cells("""
-        monthly revenue trend
+        df summary
+        @df
         forecast
         季度报告
         load the data⏎df = pd.read_csv("a.csv")

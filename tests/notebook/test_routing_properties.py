@@ -4,6 +4,7 @@ import ast
 import keyword
 import warnings
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from antigravity_kernel.routing.line_shape import read_line
 PIECES = [
     *keyword.kwlist,
     *["the", "this", "plot", "Why", "df", "数据", "é", "1", "f", "select", "pip", "print"],
+    *["only", "bigger", "outliers", "@df", "f(x)", "a.b", "try", "rm", "my", "make"],
     *" \n\r\t\x00\ud800\ufeff\x85\u2028'\"`\\()[]{}#?？。“）@=:;,.-/$%!",
 ]
 anything = st.one_of(
@@ -24,7 +26,9 @@ sentences = st.sampled_from(
     ["What is the mean of this?", "plot the sales by month", "请画出每个月的销售额。"]
 )
 # Names and strings that look as much like prose as they can.
-names = st.sampled_from(["the", "this", "plot", "what", "yes", "a", "Show", "请画出每个月的销售额"])
+names = st.sampled_from(
+    ["the", "this", "plot", "what", "yes", "a", "only", "Show", "请画出每个月的销售额"]
+)
 strings = st.tuples(anything, sentences, anything).map(" ".join).map(repr)
 FORMS = [
     *("{} is {}", "{} is not {}", "{} in {}", "{} and {}", "{}, {}", "{} @{}", "{} -{}", "{} /{}"),
@@ -52,6 +56,15 @@ def test_any_text_gets_an_answer_without_a_warning(cell, defined):
     with warnings.catch_warnings(action="error"):
         assert is_prompt(cell, lambda _: defined) in (True, False)
         assert might_be_prose(cell) in (True, False)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join))
+def test_a_few_words_are_sent_only_if_python_could_not_run_them(cell):
+    assert might_be_prose(cell) in (True, False)
+    if is_prompt(cell, nothing_defined) and is_prompt(cell, lambda _: True):
+        with warnings.catch_warnings(action="ignore"), pytest.raises((SyntaxError, ValueError)):
+            compile(cell.strip(), "cell", "exec")
 
 
 @given(anything)

@@ -45,6 +45,23 @@ def test_python_stays_python(nb, model):
     assert model.count == 0
 
 
+def test_commands_need_no_percent_sign_and_prompts_are_not_taken_for_them(nb, model, folder):
+    (folder / "data").mkdir()
+    (folder / "data" / "trips.csv").write_text("x")
+    nb.run("cd data")
+    assert "data" in nb.run("pwd").text
+    assert "trips.csv" in nb.run("ls").text
+    assert "trips.csv" in nb.run("# python\nls").text
+    assert "pip" in nb.run("pip --version").text
+    assert nb.attempt("# python\nstill broken").error.startswith("SyntaxError")
+    assert "put %%agent" in nb.attempt("df summary").text
+    assert model.count == 0
+    prompts = ["load the data", "save as csv", "rm trips.csv from the list", "outliers?"]
+    for prompt in prompts:
+        nb.run(prompt)
+    assert typed(model.requests[-1]) == prompts and (folder / "data" / "trips.csv").exists()
+
+
 def test_a_prompt_is_sent_as_it_was_typed(nb, model):
     nb.run("x = 1")
     text = "Explain {x} and $x and C:\\new\\table 🙂\n>>> 1 + 1\n    indented"
@@ -81,6 +98,11 @@ def test_commands_complete_and_explain_themselves(nb, folder):
     assert nb.complete("%agent set thinking h") == ["%agent set thinking high"]
     assert nb.complete("%%agent --sch") == ["%%agent --schema"]
     assert nb.complete("What is the mean of @sal") == ["What is the mean of @sales"]
+    for start in ("@", "what's in @"):
+        offered = {each.removeprefix(start) for each in nb.complete(start)}
+        assert offered >= {"sales", "report.txt"} and len(offered) < 5
+    assert "@property" in nb.complete("@prop")
+    assert "start the cell with %%agent" in nb.attempt("%agent how many rows?").error
     assert nb.complete("%%agent\nread @rep") == ["%%agent\nread @report.txt"]
     assert "%agent allow TOOL" in nb.run("%agent help").text
     assert "%agent undo" in nb.run("/help").text

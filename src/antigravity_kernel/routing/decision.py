@@ -1,7 +1,7 @@
 """Decides whether a cell is prose for the agent or code for IPython.
 
 Sending code by mistake costs a request and hides Python's error, while a missed prompt costs only
-typing `%%agent`. So a cell is code unless a line of it holds something that Python cannot (two
+a click. So a cell is code unless a line of it holds something that Python cannot (two
 words side by side, say) and enough else about that line reads as a sentence.
 """
 
@@ -9,8 +9,13 @@ import re
 from itertools import islice
 
 from . import vocabulary
-from .line_shape import WIDTH, WORD, Line, read_line
-from .sentence_score import ENOUGH, IsDefined, is_assignment, is_block_header, score
+from .line_shape import MENTION, WIDTH, WORD, Line, read_line
+from .mistakes import IsDefined, is_assignment, is_block_header
+from .sentence_score import ENOUGH, score
+from .short_requests import is_near_a_request, is_short_request
+
+# A first line that keeps any cell from being sent. To every other kernel it is a comment.
+PYTHON_LINE = "# python"
 
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _SET_APART = re.compile(r"\s*+[^\n]*+\n[ \t\r]*+\n")
@@ -42,7 +47,7 @@ def is_prompt(cell: str, is_defined: IsDefined) -> bool:
     first, second = _first_lines(cell)
     if _SLASH_COMMAND.match(first):
         return True
-    if not first or _CODE_START.match(first):
+    if not first or first == PYTHON_LINE or _CODE_START.match(first):
         return False
     if not second and _is_reply(first, is_defined):
         # An indented `continue` is the body of a loop that was split across cells.
@@ -53,17 +58,19 @@ def is_prompt(cell: str, is_defined: IsDefined) -> bool:
 
 
 def might_be_prose(cell: str) -> bool:
-    """Whether a `SyntaxError` or `NameError` in this cell should mention `%%agent`."""
+    """Whether a `SyntaxError` or `NameError` in this cell should offer to ask the agent."""
     first, second = _first_lines(cell)
     if first.startswith(("Traceback", "```")):
         return True
-    if _CODE_START.match(first) or _IMPORT.match(first):
+    if first == PYTHON_LINE or _CODE_START.match(first) or _IMPORT.match(first):
         return False
     line = read_line(second if first.startswith("#") else first)
     if not line.shape or line.tokens[0] in vocabulary.COMMANDS:
         return False
+    if not second and is_near_a_request(line):
+        return True
     if line.shape == WORD:
-        return line.tokens[0].lower() in vocabulary.OPENERS or not line.text.isascii()
+        return not line.text.isascii()
     if is_assignment(line) or is_block_header(line):
         return False
     only_words = re.fullmatch(r"w[wkn@,.?]+|z[zw,.?]*", line.shape)
@@ -91,6 +98,10 @@ def _opens_with_sentence(cell: str, first: str, second: str, is_defined: IsDefin
     if score(line, is_defined) >= ENOUGH:
         set_apart = len(line.shape) > 2 and bool(_SET_APART.match(cell))
         return not code_follows or _introduces_code(line, set_apart)
+    if is_short_request(line, is_defined):
+        points_below = line.shape[0] != MENTION and vocabulary.POINTERS.intersection(line.tokens)
+        if not second or points_below or _is_request(read_line(second), is_defined):
+            return True
     if second.startswith("```") and re.fullmatch(r"[wz]+:?", line.shape):
         return True
     # A greeting or a title, such as "Hi," or "Task:", leaves the decision to the next line.
@@ -98,6 +109,10 @@ def _opens_with_sentence(cell: str, first: str, second: str, is_defined: IsDefin
     if is_title and not code_follows and not is_defined(line.tokens[0]):
         return score(read_line(second), is_defined) >= 2 * ENOUGH
     return False
+
+
+def _is_request(line: Line, is_defined: IsDefined) -> bool:
+    return score(line, is_defined) >= ENOUGH or is_short_request(line, is_defined)
 
 
 def _closes_with_question(cell: str, is_defined: IsDefined) -> bool:

@@ -27,6 +27,9 @@ SHELL = "-"  # --flag, ./path, $VARIABLE, |
 OPERATOR = "o"
 STRAY = "x"  # a quote or bracket without its partner
 
+# Python never has two operands side by side, so one such pair proves that a line is not valid.
+ANY_PAIR = re.compile(r"[wz](?=[wzincs])|[incs@](?=[wz])")
+
 _TO_ASCII = str.maketrans(
     "？؟。।۔！，、،：；＝（）【】“”„«»「」『』‘’",
     "??...!,,,:;=()[]" + '"' * 9 + "''",

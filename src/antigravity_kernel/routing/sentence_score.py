@@ -5,12 +5,10 @@ The patterns here search a line's shape, whose letters `line_shape` explains.
 
 import keyword
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
-from string import ascii_lowercase
 
 from . import vocabulary
 from .line_shape import (
+    ANY_PAIR,
     CALL,
     KEYWORD,
     OPERATOR,
@@ -22,52 +20,29 @@ from .line_shape import (
     Line,
     unspaced_length,
 )
-
-IsDefined = Callable[[str], bool]
+from .mistakes import IsDefined, has_split_name, is_mistyped, is_plainly_code
 
 # The points that make a line a sentence.
 ENOUGH = 3
 
-# Python never has two operands side by side, so one such pair proves that a line is not valid.
 _WORD_PAIR = re.compile(r"[wz](?=[wz])")
-_ANY_PAIR = re.compile(r"[wz](?=[wzincs])|[incs@](?=[wz])")
-_ASSIGNMENT = re.compile(r"[wzicb](?:[,.:o]+[wzicb]|b)*o*=")
 _QUESTION = re.compile(r"[wkzincs@b][,:o]?[wkzincs@b]\?|[wz][wz].*\?")
-# A loop, even with a capital or a typo in its `for`.
-_LOOP = re.compile(r"(?i)[for]{2,4} \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:$)")
 _SHELL_WORDS = ("which", "more", "just", "all")
-_SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")
-_REVERSED_IMPORT = re.compile(r"import [^ ,]+(?:, ?\w+)*(?: as \w+)? from \S+(?: as \w+)?")
-_TERNARY = re.compile(r"^[wic]o[wicns]\?[wicns]:")
 _UNSPACED_SENTENCE = re.compile(r"^z[.?]*$|[wzincsb@]z|z[wincs@]|z\?|z[,:]z.*[.?]$")
 _SAYS_WHAT_IS = re.compile(r"(?:\w+, )?(?i:wh(?:at|o|ere|en|y|ich)|how|this|that) is\b")
-
-
-def is_assignment(line: Line) -> bool:
-    return bool(_ASSIGNMENT.match(line.shape))
-
-
-def is_block_header(line: Line) -> bool:
-    first = line.tokens[0].lower()
-    opens = keyword.iskeyword(first) or first in ("match", "case")
-    if not opens or not line.shape.endswith(":"):
-        return False
-    return (
-        "www" not in line.shape or len(vocabulary.FUNCTION_WORDS.intersection(line.tokens[1:])) < 2
-    )
 
 
 def score(line: Line, is_defined: IsDefined) -> int:
     """`ENOUGH` or more for a sentence, and 0 for a line that is plainly code."""
     shape = line.shape
     asks = bool(_QUESTION.search(shape))
-    if not shape or _is_plainly_code(line, asks):
+    if not shape or is_plainly_code(line, asks):
         return 0
     points = ENOUGH if _parses_yet_is_prose(line, is_defined) else 0
     if UNSPACED in shape:
         points += _unspaced_points(line, is_defined)
-    gaps = len(_ANY_PAIR.findall(shape))
-    if not (gaps or asks or points) or _has_split_name(line, is_defined):
+    gaps = len(ANY_PAIR.findall(shape))
+    if not (gaps or asks or points) or has_split_name(line, is_defined):
         return 0
 
     first = line.tokens[0]
@@ -103,42 +78,6 @@ def score(line: Line, is_defined: IsDefined) -> int:
 
 def _tokens_of(line: Line, kinds: str) -> list[str]:
     return [token for kind, token in zip(line.shape, line.tokens, strict=True) if kind in kinds]
-
-
-def _is_plainly_code(line: Line, asks: bool) -> bool:
-    shape = line.shape
-    if _LOOP.match(line.text) or is_block_header(line) or _SHELL_BLOCK.search(line.text):
-        return True
-    if _REVERSED_IMPORT.fullmatch(line.text):
-        return True
-    if is_assignment(line):
-        # "x = 5, so what is y?" is the exception. `x = !command` is IPython's.
-        is_sentence = re.search(r"(?:ww.*|z)\?$", shape) or line.tokens[-1] == "。"
-        return not is_sentence or bool(re.search("=[.ox]", shape))
-    # The end of a string that has lost its opening quote.
-    if re.search(r"x[:x]?$", shape) and line.text.rstrip(":)")[-1:] in ("'", '"') and not asks:
-        return True
-    if re.search(r"x\.c|x=|[w.]x(?:os|k[ic])", shape) and not asks:
-        return True
-    # A call that has lost its opening bracket, unlike "1) plot it" or "a) plot it".
-    if ")" in line.tokens[2:] and len(_ANY_PAIR.findall(shape)) < 3 and not asks:
-        return True
-    # An assignment that has lost its `=`.
-    if shape == WORD + QUOTED and "`" not in line.text:
-        return True
-    return bool(_TERNARY.search(shape)) or line.tokens[0] in ("echo", "printf", "sudo")
-
-
-def _has_split_name(line: Line, is_defined: IsDefined) -> bool:
-    """`i mport os`, `df head`, or `show results` when there is a `show_results`."""
-    if any(left + right in ("import", "print") for left, right in pairwise(line.tokens)):
-        return True
-    if not re.match(r"[wz][wzic](?![wznsi@])", line.shape):
-        return False
-    left, right = line.tokens[0], line.tokens[1].partition(".")[0]
-    if re.fullmatch(r"..\??", line.shape) and (is_defined(left) or left in ("np", "pd", "plt")):
-        return True
-    return is_defined(left + right) or is_defined(f"{left}_{right}")
 
 
 def _count_function_words(words: list[str], pairs: int) -> int:
@@ -221,7 +160,7 @@ def _unspaced_points(line: Line, is_defined: IsDefined) -> int:
     )
     if not (punctuated or has_wide_mark or has_clauses or _UNSPACED_SENTENCE.search(line.shape)):
         return 0
-    if line.shape == UNSPACED and _is_mistyped(text, is_defined):
+    if line.shape == UNSPACED and is_mistyped(text, is_defined):
         return 0
     points = min(int((unspaced_length(text) - 1) / 2), 6) + 2 * requests + 3 * punctuated
     if len(runs) == 1 and re.search("[-./_]", text):
@@ -236,24 +175,7 @@ def _parses_yet_is_prose(line: Line, is_defined: IsDefined) -> bool:
         if _is_opener(first) or first in ("print", "sum"):
             return True
         name = line.tokens[1][1:].partition(".")[0]
-        return len(first) > 3 and is_defined(name) and not _is_mistyped(first, is_defined)
+        return len(first) > 3 and is_defined(name) and not is_mistyped(first, is_defined)
     if _SAYS_WHAT_IS.match(line.text):
         return line.tokens[-1] not in ("None", "True", "False") and not is_defined(first)
     return False
-
-
-def _is_mistyped(word: str, is_defined: IsDefined) -> bool:
-    return len(word) < 20 and any(map(is_defined, _slips(word)))
-
-
-def _slips(word: str) -> Iterator[str]:
-    """The names that are one slip of the hand away from the word."""
-    letters = ascii_lowercase + "_" if word.isascii() else ""
-    for at in range(len(word) + 1):
-        left, right = word[:at], word[at:]
-        yield left + right[1:]
-        yield left + right[1:2] + right[:1] + right[2:]
-        yield left + right[:1].swapcase() + right[1:]
-        for letter in letters:
-            yield left + letter + right
-            yield left + letter + right[1:]

@@ -4,19 +4,22 @@ No language needs to be listed for its sentences to be recognised. The lists set
 """
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # Whole prompts. Words that are common names in code (y, n, next, done, stop) are left out.
 REPLIES = frozenset(
     phrase.replace("_", " ")
-    for phrase in _words(
+    for phrase in words(
         """
         yes yeah yep yup no nope ok okay sure please thanks thank_you thx hi hello hey sorry
         continue go_on go_ahead carry_on keep_going proceed try_again again retry redo undo do_it
         why why_not how_so really explain elaborate summarize summarise shorter great perfect
-        looks_good sounds_good never_mind not_quite not_yet not_now of_course and_then
+        looks_good sounds_good never_mind not_quite not_yet not_now of_course and_then fix both
+        help_me pls plz ty nah hmm huh wtf oops ugh cool nice tldr tl;dr eli5 simplify rephrase
+        dedupe deduplicate vectorise vectorize refactor visualise visualize analyse analyze revert
+        bigger smaller larger wider taller darker lighter faster simpler clearer prettier longer
         not_sure absolutely definitely exactly agreed bye goodbye
         sí vale gracias hola continúa sigue adelante sim não obrigado obrigada olá oui merci
         bonjour d'accord vas-y pourquoi ja nein danke bitte hallo weiter warum sì grazie ciao
@@ -30,7 +33,7 @@ REPLIES = frozenset(
 )
 
 # Words that ask for something when they come first.
-OPENERS = _words(
+OPENERS = words(
     """
     add aggregate analyse analyze answer apply build calculate calc change chart check classify
     clean cluster combine compare compute convert correlate count create debug define delete
@@ -50,7 +53,7 @@ OPENERS = _words(
 
 # Words that hold sentences together and that are seldom names.
 # A Python keyword among them counts only where no statement could have it.
-FUNCTION_WORDS = _words(
+FUNCTION_WORDS = words(
     """
     is for from with him her his he she any under after before through during all
     the an this that these those it its it's me my we our you your they them their there i'm i'd
@@ -72,7 +75,7 @@ FUNCTION_WORDS = _words(
 )
 
 # Words by which a sentence points at the code pasted under it.
-POINTERS = _words(
+POINTERS = words(
     """
     this these below following why what what's whats how explain fix debug refactor rewrite review
     simplify translate optimize optimise improve wrong fails failing failed broken help please me
@@ -84,7 +87,7 @@ POINTERS = _words(
 )
 
 # Parts of words that mark a question or a request in Chinese, Japanese or Thai.
-UNSPACED_REQUESTS = _words(
+UNSPACED_REQUESTS = words(
     """
     吗 嗎 呢 吧 请 請 帮 幫 我 你 这 這 哪 谁 誰 什么 什麼 怎 如何 多少 几 一下 把 了 画 畫出 解释
     解釋 列出 给 給 显示 顯示 绘制 繪製 计算 計算 总结 總結 删除 告诉 查看 是否 添加 创建 生成 找
@@ -92,12 +95,12 @@ UNSPACED_REQUESTS = _words(
     ช่วย แสดง หน่อย เท่าไ กี่ ใคร ไหน
     """
 )
-UNSPACED_POINTERS = _words(
+UNSPACED_POINTERS = words(
     "这 這 下面 以下 为什么 為什麼 请 請 帮 解释 代码 报错 この なぜ コード エラー して ください นี้"
 )
 
 # Programs, and magics typed without their %, whose arguments often read like words.
-COMMANDS = _words(
+COMMANDS = words(
     """
     pip pip3 pipx conda mamba micromamba uv poetry python python3 py ipython jupyter pytest git gh
     ls ll cd pwd cat cp mv rm mkdir rmdir touch chmod chown ln grep sed awk tar gzip wget
@@ -105,9 +108,16 @@ COMMANDS = _words(
     cargo aws az gcloud gsutil bq kaggle streamlit bash sh echo printf kill ps du
     pyspark spark-submit hdfs hadoop psql mysql sqlite3 mlflow dvc wandb dbt airflow ollama hf
     huggingface-cli terraform flask uvicorn gcc java vim nano nvidia-smi pyenv virtualenv winget
+    dig tmux chgrp unzip gunzip wc xargs tensorboard ruff mypy nslookup ping ifconfig xmode dd
+    docker-compose
     man systemctl matplotlib pylab timeit load_ext autoreload
     """
 )
 
 # Statements that a broken line of Python 2 or 3 starts with, besides the keywords.
-STATEMENTS = _words("print exec match case type")
+STATEMENTS = words("print exec match case type")
+
+# Asked about with a `?`, these mean IPython's help.
+LIBRARIES = words(
+    "pandas polars numpy seaborn plotly altair sklearn statsmodels scipy duckdb xgboost"
+)
