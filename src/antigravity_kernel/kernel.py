@@ -13,9 +13,9 @@ from traitlets import Type
 from .jupyter import reloads
 from .jupyter.frontend import is_whole_cell
 from .magics import attach
-from .notebook.prose_cells import answer_the_page, offer_to_ask
 from .notebook.session import notebook_session
 from .routing.decision import PYTHON_LINE, is_prompt
+from .routing.on_the_page import answer_the_page, offer_to_ask
 
 # The front end's first requests are answered before our imports compete with them.
 _WARM_UP_DELAY = 0.25

@@ -6,8 +6,8 @@ from IPython.core.error import UsageError
 
 from ..jupyter.extension import Channel, PageMessage
 from ..jupyter.frontend import is_whole_cell
-from ..routing.decision import is_prompt, might_be_prose
-from ..routing.mistakes import IsDefined
+from .decision import is_prompt, might_be_prose
+from .mistakes import IsDefined
 
 _HINT = "This ran as Python. If it is a prompt, put %%agent on a line above it."
 
