@@ -20,12 +20,18 @@
       if (!notebooks) {
         return () => ({ __esModule: true, default: [] }); // a dashboard, say
       }
-      /** @type {[typeof import("./plugin.js"), () => typeof import("@jupyterlab/notebook")]} */
-      const [{ plugin }, load] = await Promise.all([
+      const [editors] = Object.values(shared["@jupyterlab/codemirror"] ?? {});
+      /** @type {[typeof import("./plugin.js"), typeof import("./turn/plugin.js"), any, any]} */
+      const [page, turn, loadNotebooks, loadEditors] = await Promise.all([
         import(new URL("plugin.js", here).href),
+        import(new URL("turn/plugin.js", here).href),
         notebooks.get(),
+        editors?.get(),
       ]);
-      return () => ({ __esModule: true, default: [plugin(load().NotebookActions)] });
+      const actions = loadNotebooks().NotebookActions;
+      const languages = loadEditors?.().IEditorLanguageRegistry;
+      const plugins = [page.plugin(actions), turn.plugin(actions, languages)];
+      return () => ({ __esModule: true, default: plugins });
     },
   };
 

@@ -64,7 +64,7 @@ def test_run_all_allow_save_and_reopen(open_notebook, lab, model, tmp_path):
     notebook = open_notebook("main", ["Which region grew fastest?", "total + 1"])
     notebook.run_all()
     notebook.button("Edit").click()
-    notebook.page.locator(".ag-card textarea").fill(plot.replace("41", "99"))
+    notebook.page.locator(".ag-editor textarea").fill(plot.replace("41", "99"))
     notebook.button("Allow").click()
     expect(notebook.output(1)).to_contain_text("100")
     picture, table = notebook.output(0).locator("img"), notebook.output(0).locator("table")

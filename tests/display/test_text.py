@@ -1,7 +1,9 @@
 """What becomes of a model's text: Markdown, maths, and whatever is hostile in them."""
 
+import json
 import re
 from html.parser import HTMLParser
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import example, given
@@ -11,6 +13,7 @@ from antigravity_kernel.core.events import Notice, Sources, Text, Thought, ToolC
 from antigravity_kernel.core.host import Approval, Decision, Question
 from antigravity_kernel.core.turn import Turn
 from antigravity_kernel.display import keyboard
+from antigravity_kernel.display.draft import Draft
 from antigravity_kernel.display.render import markdown, markup, maths, plain
 from antigravity_kernel.display.render.characters import reveal
 from antigravity_kernel.display.segments import between
@@ -34,6 +37,11 @@ FRAGMENTS = [
     "\\begin{align}",
     "\\end{align}",
     "```python\n",
+    "https://a.example/",
+    "- [x] ",
+    "a   1\n",
+    "\\bm",
+    "\\hspace",
     "|a|b|\n|-|-:|\n",
 ]
 hostile = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).map("".join)
@@ -108,6 +116,8 @@ def test_amounts_are_not_maths(text):
         ("$2x + 1$", "\\(2x + 1\\)"),
         ("$p < 0.05$", "\\(p &lt; 0.05\\)"),
         ("the $n$th row", "\\(n\\)"),
+        ("$\\bm{x} \\coloneqq 1$", "\\(\\boldsymbol{x} \\mathrel{:=} 1\\)"),
+        ("$a\\hspace{0.5em}b\\hspace*{1cm}c$", "\\(a\\hspace{0.5em}b\\hspace{1cm}c\\)"),
         ("均值$x$为", "\\(x\\)"),
         ("\\( \\alpha \\)", "\\(\\alpha\\)"),
         ("a $$\\frac{1}{2}$$ b", "\\[\\frac{1}{2}\\]"),
@@ -128,6 +138,70 @@ def test_latex_is_maths(text, typeset):
 )
 def test_latex_that_is_not_just_maths_is_shown_as_code(tex):
     assert markdown.render(f"${tex}$") == f"<p><code>{tex}</code></p>\n"
+
+
+@pytest.mark.parametrize("space", ["{-2em}", "{9999em}", "-2em"])
+def test_a_space_cannot_move_a_formula_over_other_text(space):
+    assert "<code>" in markdown.render(f"$a\\hspace{space}b$")
+
+
+@pytest.mark.parametrize("address", ["https://a.example/x_y_(z)?q=$1*2", "http://127.0.0.1:80/é"])
+@pytest.mark.parametrize("text", ["{}", "See {}.", "({})", "**{}**,", "见{}。", "[a]({})", "<{}>"])
+def test_a_bare_address_is_one_link(text, address):
+    (found,) = re.findall('<a href="([^"]*)"', markdown.render(text.format(address)))
+    assert unquote(found) == address
+
+
+@pytest.mark.parametrize("text", ["`https://a.example`", "ftp://a.example", "https://", "a.py"])
+def test_what_is_no_address_is_no_link(text):
+    assert "<a" not in markdown.render(text)
+
+
+def test_a_task_list_has_boxes():
+    shown = text_of(markdown.render("- [x] one\n- [ ] two\n- [y] three\n\n[x] four"))
+    assert shown.split("\n")[1:4] == ["☑ one", "☐ two", "[y] three"] and "[x] four" in shown
+
+
+@pytest.mark.parametrize(
+    "aligned",
+    [
+        "         mass  length\nspecies\nAdelie   3700   189.9\nGentoo   5076   217.1",
+        "         mass\nspecies\nAdelie   3700\nGentoo   5076",
+        "a_b   *1*\nc_d   *2*",
+        "┌───┐\n│ a │\n└───┘",
+    ],
+)
+def test_aligned_text_is_kept_as_it_stands(aligned):
+    html = markdown.render(f"The means:\n\n{aligned}\nThat is all.")
+    assert html == f"<p>The means:</p>\n<pre><code>{aligned}</code></pre><p>That is all.</p>\n"
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "One.  Two.\nThree.  Four.",
+        "- a   1\n- b   2",
+        "**a**   1\n**b**   2",
+        "a  | b\n-|-\n1  | 2",
+    ],
+)
+def test_prose_with_spare_spaces_is_still_prose(prose):
+    assert "<pre>" not in markdown.render(prose)
+
+
+@given(st.lists(st.sampled_from(["a", "7", " ", "   ", "\n", "http://a", ".", ")", "- [x] "])))
+def test_links_boxes_and_columns_lose_no_figure(parts):
+    source = "x" + "".join(parts).replace("7.", "7").replace("7)", "7")
+    assert text_of(markdown.render(source)).count("7") == source.count("7")
+
+
+@given(st.text(), st.integers(0, 60))
+def test_a_draft_is_the_beginning_of_the_code(code, cut):
+    draft = Draft("run_python")
+    draft.pieces.append(json.dumps({"code": code})[:cut])
+    assert code.startswith(draft.as_call().detail)
+    draft.pieces.append(json.dumps({"code": code})[cut:])
+    assert draft.as_call().detail == code
 
 
 def test_deeply_nested_text_is_not_lost():

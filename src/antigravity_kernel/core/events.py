@@ -7,7 +7,8 @@ from typing import Any, Literal
 from ..models.wire import Usage
 from ..values.content import Media
 
-CallState = Literal["waiting", "running", "done", "failed", "denied", "stopped"]
+# Only a view makes a call that is "writing", from the `Drafted` events.
+CallState = Literal["writing", "waiting", "running", "done", "failed", "denied", "stopped"]
 
 
 @dataclass(frozen=True)

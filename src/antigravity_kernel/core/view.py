@@ -16,6 +16,8 @@ class View:
     question is open at a time. Responding None means that nobody can answer.
     """
 
+    tells_of_a_stop = False
+
     def open(self, stop: Callable[[], None]) -> None:
         """The turn starts. `stop` ends it, from any thread."""
 

@@ -7,7 +7,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from ..core.events import Event, Nested, Retracted, Spent, Text, Thought, ToolCall, Waiting
+from ..core.events import (
+    Drafted,
+    Event,
+    Nested,
+    Printed,
+    Retracted,
+    Spent,
+    Text,
+    Thought,
+    ToolCall,
+    Waiting,
+)
 from ..core.host import Answers, Approval, Decision, Question
 from ..core.turn import Fold, Turn
 from ..core.view import View
@@ -16,6 +27,7 @@ from ..jupyter.capture import before_output
 from ..jupyter.clicks import Clicks
 from ..jupyter.output_channel import OutputChannel
 from ..models.wire import Json
+from .draft import Draft
 from .open_question import OpenQuestion
 from .pace import Pace
 from .render import markup, plain
@@ -24,9 +36,13 @@ from .segments import Segments
 # The second half of a double click must not land on the next question's button.
 _DOUBLE_CLICK = 0.5
 _ASKING = "Waiting for you"
+# While words arrive the timer rests, since it would cost more to send than they do.
+_PAUSE_IN_WRITING = 3.0
 
 
 class CellView(View):
+    tells_of_a_stop = True
+
     def __init__(self, channel: OutputChannel) -> None:
         self._channel = channel
         self._unseen = channel.front.headless or channel.captured
@@ -37,7 +53,9 @@ class CellView(View):
         self._clicks: Clicks | None = None
         self._question: OpenQuestion | None = None
         self._waiting: tuple[str, float] | None = None
-        self._status = self._last_words = ""
+        self._status = self._timer = self._last_words = ""
+        self._draft: Draft | None = None
+        self._started, self._writing_until = time.monotonic(), 0.0
         self._last_answer = 0.0
         self._stopping = self._closed = self._printed = self._cleared = False
         self._mark: Json | None = None
@@ -53,18 +71,25 @@ class CellView(View):
             self._fold.add(event)
             if isinstance(event, Retracted):
                 self._segments.pull_back(self._fold.items())
+            self._follow_draft(event)
             while isinstance(event, Nested):
                 event = event.event
             self._waiting = None
             match event:
-                case Text(text) | Thought(text):
+                case Text(text):
                     self._pace.wrote(len(text))
+                    self._writing_until = time.monotonic() + _PAUSE_IN_WRITING
+                case Thought(text) | Drafted(text):
+                    self._pace.wrote(len(text))
+                case Printed():
+                    self._pace.ticked()
                 case Waiting(reason, seconds):
                     self._waiting = (reason, time.monotonic() + seconds)
                 case Spent():
                     pass
                 case _:
                     self._pace.changed()
+                    self._writing_until = 0.0
 
     def tick(self) -> None:
         self._stop_if_replaced()
@@ -115,6 +140,15 @@ class CellView(View):
             self._segments.last.settle(self._segments.current(turn.items), footer, self._mark)
             if words := self._last_words:  # in a new output, since ours may have been cleared
                 self._channel.show({"text/html": markup.note(words), "text/plain": words})
+
+    def _follow_draft(self, event: Event) -> None:
+        if isinstance(event, Drafted):
+            self._draft = Draft(event.name) if event.name else self._draft
+            if self._draft:
+                self._draft.pieces.append(event.piece)
+        elif self._draft:
+            self._draft = None
+            self._pace.changed()
 
     def _begin(self, question: OpenQuestion) -> None:
         if self._channel.front.headless:
@@ -181,9 +215,15 @@ class CellView(View):
             if status != self._status or (segment.live and segment.live.needs_drawing()):
                 self._status = status
                 self._pace.changed()
+            if self._timer != (timer := self._time_so_far(now)):
+                self._timer = timer
+                self._pace.ticked()
             if not (at_once or self._pace.due(now)):
                 return
+            status = " · ".join(filter(None, [status, timer]))
             items = self._fold.items()
+            if self._draft:
+                items = (*items, self._draft.as_call())
             clicks = None if segment.live else self._listen()
             if clicks and not clicks.refused and Clicks.widgets_work():
                 from .widgets.live_turn import LiveTurn
@@ -204,6 +244,12 @@ class CellView(View):
         if self._waiting:
             return plain.countdown(self._waiting[0], math.ceil(self._waiting[1] - now))
         return "Working"
+
+    def _time_so_far(self, now: float) -> str:
+        seconds = int(now - self._started)
+        if self._status != "Working" or now < self._writing_until or not seconds:
+            return ""
+        return plain.clock(seconds)
 
     def _listen(self) -> Clicks | None:
         if self._clicks is None and self._clickable:

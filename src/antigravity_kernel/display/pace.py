@@ -22,6 +22,11 @@ class Pace:
         self._credit += characters * _BYTES_PER_CHARACTER
         self._changed = True
 
+    def ticked(self) -> None:
+        """A clock or a program's output has moved on, which is worth one small update."""
+        self._credit += 1.5 * MESSAGE_BYTES
+        self._changed = True
+
     def changed(self) -> None:
         """Something other than text changed, which is rare and should be seen at once."""
         self._credit += 2 * MESSAGE_BYTES

@@ -26,6 +26,8 @@ from .render.characters import printable
 
 
 class TerminalView(View):
+    tells_of_a_stop = True
+
     def __init__(self, channel: OutputChannel) -> None:
         self._channel = channel
         self._unsent: list[str] = []

@@ -109,6 +109,9 @@ PASSWORD_PROMPTS = Reliance(
     ("_input_request",),
     "the answer to a getpass that was imported before this package is not known to be a secret",
 )
+SHOWING_ERRORS = Reliance(
+    "IPython", lambda kernel: kernel.shell, ("_showtraceback",), "a stop is also shown as an error"
+)
 
 ALL = (
     SOCKET,
@@ -121,4 +124,5 @@ ALL = (
     REFUSING_INPUT,
     DESCRIPTORS,
     PASSWORD_PROMPTS,
+    SHOWING_ERRORS,
 )

@@ -9,6 +9,10 @@ def with_classes(classes: Sequence[str]) -> dict[str, Any]:
     return {"_dom_classes": classes}
 
 
+def set_classes(widget: Any, classes: Sequence[str]) -> None:
+    widget._dom_classes = classes
+
+
 def counting_views() -> dict[str, Any]:
     """Arguments for a new widget, whose views the page is to count."""
     return {"_view_count": 0}

@@ -40,11 +40,12 @@ class NotebookSession:
             if self.shell is not None:
                 return False
             own_imports.guard(shell.starting_dir)
-            from ..jupyter import exits, password_prompts
+            from ..jupyter import exits, password_prompts, quiet_stop
             from ..values.secrets import typed
             from .cell_log import CellLog
 
             exits.guard(shell)
+            quiet_stop.install(shell, _show_note)
             password_prompts.listen(shell, typed.answers.append)
             self.shell, self.cell_log = shell, CellLog(shell)
             return True
@@ -122,6 +123,12 @@ def running_shell() -> Any:
     """The IPython shell of this process, if it has one."""
     ipython = sys.modules.get("IPython")
     return ipython.get_ipython() if ipython else None
+
+
+def _show_note(text: str) -> None:
+    from ..display import show_note
+
+    show_note(text)
 
 
 def _example(value: int) -> None:

@@ -45,7 +45,8 @@ def attending(
         finally:
             view.close(turn)
     if bridge.interrupted:
-        raise interruption()
+        is_told = view.tells_of_a_stop and turn.status == "stopped"
+        raise interruption("") if is_told else interruption()
 
 
 class Stream:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 # After this long a held interrupt is raised wherever the thread is, so that no wait can trap it.
 _PATIENCE_SECONDS = 1.0
+_NOTE = "antigravity_note"
 
 # Signals reach the main thread alone, and only that thread changes these.
 _holding = False
@@ -69,11 +70,18 @@ def take() -> bool:
     return True
 
 
-def interruption() -> KeyboardInterrupt:
-    """It fails the cell, so that Run All stops too, but shows no traceback through our code."""
+def interruption(note: str = "Stopped.") -> KeyboardInterrupt:
+    """It fails the cell, so that Run All stops too. A page shows only the note, if there is one."""
     error = KeyboardInterrupt("Stopped.")
-    vars(error)["_render_traceback_"] = lambda: ["Stopped."]
+    vars(error)["_render_traceback_"] = lambda: [note or "Stopped."]
+    vars(error)[_NOTE] = note
     return error
+
+
+def note_of(error: BaseException) -> str | None:
+    """None if the error is not an `interruption`."""
+    note: str | None = vars(error).get(_NOTE) if type(error) is KeyboardInterrupt else None
+    return note
 
 
 def ignore() -> None:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
-from . import figures, highlight, maths, table_cells
+from . import extras, figures, highlight, maths, table_cells
 from .characters import escape, printable
 
 _DEEPEST = 30  # each level of a list counts twice
@@ -84,6 +84,9 @@ def _parser() -> MarkdownIt:
     parser.core.ruler.before("block", "hide_pipes", table_cells.hide_pipes)
     parser.core.ruler.after("block", "show_pipes", table_cells.show_pipes)
     parser.core.ruler.after("block", "list_numbers", figures.keep_list_numbers)
+    parser.inline.ruler.before("maths", "address", extras.address_rule)
+    parser.block.ruler.before("code", "columns", extras.columns_rule, {"alt": ["paragraph"]})
+    parser.core.ruler.before("inline", "boxes", extras.draw_boxes)
     return parser
 
 

@@ -18,6 +18,7 @@ Path = tuple[int, ...]  # an item's index, after those of the calls that it is n
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LONGEST_DETAIL = 20_000
 _LONGEST_RESULT = 4_000
+_GLIMPSED_LINES, _GLIMPSED_COLUMNS = 6, 200
 _SPELLED = re.compile("⟨[A-Za-z0-9+, ]{1,30}⟩")
 
 
@@ -39,17 +40,14 @@ def item(shown: Item, opened: Collection[Path] = (), path: Path = ()) -> str:
         case Text(text):
             return markdown.render(text)
         case Thought(text):
-            title = f'<span class="ag-dim">Thought&ensp;{escape(plain.topic(shown))}</span>'
+            title = escape(plain.headline(shown))
             return _fold(title, markdown.render(text), path in opened)
         case ToolCall():
-            title = (
-                f'<span class="ag-{shown.state}">{plain.MARKS[shown.state]}</span> '
-                f"{escape(one_line(shown.name))}&ensp;"
-                f'<span class="ag-dim"><code>{escape_code(plain.gist(shown))}</code>&ensp;'
-                f"<small>{plain.outcome(shown)}</small></span>"
-            )
+            # A live fold's title can only be plain text with a coloured mark, so this one is too.
+            mark, _, rest = escape_code(plain.headline(shown)).partition(" ")
+            title = f'<code><span class="ag-{shown.state}">{mark}</span> {rest}</code>'
             body = detail(shown) + items(shown.steps, opened, path) + result(shown)
-            return _fold(title, body, path in opened) + images(shown)
+            return _fold(title, body, path in opened) + glimpse(shown) + images(shown)
         case Notice(text, warning):
             return f'<p class="ag-warn">⚠ {escape(text)}</p>' if warning else muted(text)
         case Sources():
@@ -63,7 +61,22 @@ def detail(call: ToolCall) -> str:
 
 def result(call: ToolCall) -> str:
     text = shorten(call.result, _LONGEST_RESULT) if call.for_user is None else call.for_user
-    return muted("Result") + highlight.block(text) if text else ""
+    if not text:
+        return ""
+    return muted("Result" if call.for_user is None else "Output") + highlight.block(text)
+
+
+def glimpse(call: ToolCall) -> str:
+    """The last lines of the code that is being written, or of what a running call has printed."""
+    if call.state == "writing":
+        text, language = call.detail, call.language
+    elif call.state == "running":
+        text, language = call.for_user or "", ""
+    else:
+        return ""
+    lines = text.rstrip().split("\n")[-_GLIMPSED_LINES:]
+    code = highlight.block("\n".join(line[:_GLIMPSED_COLUMNS] for line in lines), language)
+    return f'<div class="ag-in">{code}</div>' if text.strip() else ""
 
 
 def images(call: ToolCall) -> str:
@@ -122,16 +135,24 @@ def _sources(sources: Sources) -> str:
     return html
 
 
-def approval(request: Approval, with_details: bool = True) -> str:
+def approval(request: Approval) -> str:
+    return approval_calls(request) + approval_notes(request.notes, request.always)
+
+
+def approval_calls(request: Approval, with_details: bool = True) -> str:
     html = f"<p><b>{escape(reveal(request.title))}</b></p>"
     for call in request.calls if with_details else ():
         code = highlight.block(reveal(call.detail or call.summary), call.language)
         html += muted(" · ".join(filter(None, [reveal(call.name), plain.size(call.detail)])))
         html += _SPELLED.sub(r"<mark>\g<0></mark>", code)
-    html += "".join(f"<p>{escape(reveal(note))}</p>" for note in request.notes)
-    if request.always:
-        html += muted(f"Always allow covers: {reveal(request.always)}")
     return f'{style.APPROVAL}<div class="ag ag-ask">{html}</div>'
+
+
+def approval_notes(notes: Sequence[str], always: str) -> str:
+    html = "".join(f"<p>{escape(reveal(note))}</p>" for note in notes)
+    if always:
+        html += muted(f"Always allow covers: {reveal(always)}")
+    return f'<div class="ag">{html}</div>'
 
 
 def history(turns: Sequence[Turn]) -> str:

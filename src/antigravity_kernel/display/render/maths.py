@@ -36,11 +36,39 @@ text textbf textit textrm textsf texttt textnormal mbox mathrm mathbf mathit mat
 mathcal mathscr mathfrak boldsymbol pmb rm bf it cal mathop mathbin mathrel mathord
 displaystyle textstyle scriptstyle small quad qquad enspace thinspace space
 begin end hline cr tag notag nonumber
+hspace mspace medspace thickspace negthinspace strut mathstrut vphantom atop pod hdashline
+tiny scriptsize footnotesize normalsize large Large scriptscriptstyle sf tt frak Bbb textup
+mathnormal mathopen mathclose mathpunct mathinner bcancel xcancel cancelto overleftrightarrow
+varGamma varDelta varTheta varLambda varPi varSigma varPhi varPsi varOmega digamma hslash complement
+dotsi dotsm dotso iiiint biguplus varliminf varlimsup amalg boxplus boxtimes circledast dotplus wr
+approxeq backsim eqsim gtrapprox lessapprox leqq geqq lll ggg nless ngtr lessgtr gtrless nparallel
+nsupseteq sqsubset sqsupset sqsupseteq preccurlyeq succcurlyeq vDash Vdash nvdash varpropto bowtie
+nleftarrow nrightarrow nLeftarrow nRightarrow nLeftrightarrow rightsquigarrow twoheadrightarrow
+leftrightarrows rightleftarrows rightrightarrows triangleleft triangleright triangledown bigstar
+bigcirc bigtriangleup bigtriangledown blacktriangle lozenge measuredangle surd sharp flat natural
 """
 _ENVIRONMENTS = """
 align aligned alignat alignedat array cases equation eqnarray gather gathered multline split
 subarray matrix bmatrix Bmatrix pmatrix smallmatrix vmatrix Vmatrix
 """
+# Commands of packages that not every front end's MathJax has, in words that all of them know.
+_SPELLED_OUT = {
+    "bm": r"\boldsymbol",
+    "mathbbm": r"\mathbb",
+    "mathds": r"\mathbb",
+    "emph": r"\textit",
+    "textsc": r"\text",
+    "coloneq": r"\mathrel{:=}",
+    "coloneqq": r"\mathrel{:=}",
+    "eqqcolon": r"\mathrel{=:}",
+    "Coloneqq": r"\mathrel{::=}",
+    "argmax": r"\operatorname*{arg\,max}",
+    "argmin": r"\operatorname*{arg\,min}",
+    "degree": r"{}^{\circ}",
+    "llbracket": r"[\![",
+    "rrbracket": r"]\!]",
+    "hfill": r"\quad",
+}
 _ALLOWED = frozenset([*_COMMANDS.split(), *"\\,;:!{}|%$#&_> \n"])
 _ALLOWED_ENVIRONMENTS = frozenset(_ENVIRONMENTS.split())
 _COMMAND = re.compile(r"\\([a-zA-Z]+|.|$)(?:(?<=\\begin)\s*\{(\w*)\*?\})?", re.DOTALL)
@@ -59,10 +87,12 @@ _INLINE = re.compile(
 # "$5 or so, in ‘$’": an amount and then words, without any of LaTeX's own signs.
 _AMOUNT = re.compile(r"[\d.,]+[^\\^_=]*?(?:\s[^\W\d]{2}|\*\*)[^\\^_=]*")
 _OPENING = re.compile(r"\$\$|\\\[|\\begin\{(\w+\*?)\}")
+# A negative or vast space would move a part of the formula over other text, or out of sight.
+_ODD_SPACE = re.compile(r"\\[hm]space(?!\s*\{\s*(?:\d{1,2}(?:\.\d+)?|\.\d+)\s*[a-z]{2}\s*\})")
 
 
 def is_safe(tex: str) -> bool:
-    return all(
+    return not _ODD_SPACE.search(tex) and all(
         found[1] in _ALLOWED and (found[1] != "begin" or found[2] in _ALLOWED_ENVIRONMENTS)
         for found in _COMMAND.finditer(tex)
     )
@@ -72,6 +102,8 @@ def render(tex: str, display: bool) -> str:
     """HTML that MathJax will typeset, or the source as code if it must not."""
     # After a number, % is a percentage. LaTeX would drop it, and the rest of its line.
     shown = re.sub(r"(?<=\d)( ?)%", r"\1\\%", escape_code(tex.strip()))
+    shown = _COMMAND.sub(lambda found: _SPELLED_OUT.get(found[1], found[0]), shown)
+    shown = shown.replace("\\hspace*", "\\hspace")
     # Checked as it will stand in the page: dropping a control character can join two words.
     if not is_safe(shown):
         return f"<code>{shown}</code>"

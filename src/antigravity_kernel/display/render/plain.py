@@ -9,7 +9,15 @@ from ...core.turn import Turn
 from ...models.prices import as_money
 from .characters import one_line, printable, reveal
 
-MARKS = {"waiting": "○", "running": "●", "done": "✓", "failed": "✗", "denied": "⊘", "stopped": "■"}
+MARKS = {
+    "writing": "○",
+    "waiting": "○",
+    "running": "●",
+    "done": "✓",
+    "failed": "✗",
+    "denied": "⊘",
+    "stopped": "■",
+}
 
 
 def duration(seconds: float) -> str:
@@ -19,16 +27,23 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
 
 
+def clock(seconds: int) -> str:
+    minutes, rest = divmod(seconds, 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
 def _counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def outcome(call: ToolCall) -> str:
-    """A call's state and time. Success goes without saying."""
-    state = "" if call.state == "done" else call.state
+    """A call's state and time. Success goes without saying, and the footer tells of a stop."""
+    state = "" if call.state in ("done", "stopped") else call.state
+    edited = "edited" if call.edited else ""
     steps = sum(isinstance(step, ToolCall) for step in call.steps)
     count = _counted(steps, "step") if steps else ""
-    return " · ".join(filter(None, [state, count, duration(call.seconds) if call.seconds else ""]))
+    seconds = duration(call.seconds) if call.seconds else ""
+    return " · ".join(filter(None, [edited, state, count, seconds]))
 
 
 def gist(call: ToolCall) -> str:

@@ -31,7 +31,7 @@ class LiveTurn:
         self._clicks = clicks
         self._card: WidgetGroup | None = None
         self._rows, self._column = Rows(group), Column(group)
-        self._slot = group.make(ipywidgets.VBox)
+        self._slot = group.make(ipywidgets.VBox, "ag-slot")
         self._status = group.make(ipywidgets.HTML)
         self._seen: tuple[bool, bool, set[markup.Path]] = (False, False, set())
         bar = [self._status, group.button("Stop", stop, "ag-stop")]
@@ -40,7 +40,7 @@ class LiveTurn:
             self.visibility.box,
             self._column.box,
             self._slot,
-            group.make(ipywidgets.HBox, children=bar),
+            group.make(ipywidgets.HBox, "ag-bar", children=bar),
         ]
         self._root = group.make(ipywidgets.VBox, "ag-live", children=children)
 
@@ -77,10 +77,10 @@ class LiveTurn:
         self.visibility.expect()
         self.question, self._card = question, WidgetGroup(self._clicks)
         if isinstance(question.request, Approval):
-            children = cards.approval(self._card, question.request, question.answer)
+            card = cards.ApprovalCard(self._card, question.request, question.answer).box
         else:
-            children = cards.questions(self._card, question.request, question.answer)
-        self._slot.children = [self._card.make(ipywidgets.VBox, "ag-card", children=children)]
+            card = cards.questions(self._card, question.request, question.answer)
+        self._slot.children = [card]
 
     def withdraw(self) -> None:
         self._slot.children = []

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 
 from ...core.events import Item, Text, Thought, ToolCall
+from ...jupyter.widget_state import set_classes
 from ..render import markdown, markup, plain
 from .group import Column, WidgetGroup
 
@@ -98,7 +99,7 @@ class _Fold:
         self._group = group
         self.steps = Rows(group)
         self._inside = Column(group)
-        self._detail, self._result, self._images = _Block(group), _Block(group), _Block(group)
+        self._detail, self._result, self._below = _Block(group), _Block(group), _Block(group)
         self._accordion: Any = None
         self._drawn: tuple[Item, bool] | None = None
         self._widgets: list[Any] = []
@@ -114,18 +115,25 @@ class _Fold:
         if state == self._drawn and not has_folds:
             return self._widgets
         self._drawn, titles = state, (plain.headline(item),)
+        classes = ("ag-call", f"ag-is-{item.state}") if isinstance(item, ToolCall) else ()
         if self._accordion is None:
             inside = [self._inside.box]
-            self._accordion = self._group.make(ipywidgets.Accordion, children=inside, titles=titles)
-        self._group.set(self._accordion, "titles", titles)
+            self._accordion = self._group.make(
+                ipywidgets.Accordion, *classes, children=inside, titles=titles
+            )
+        with self._accordion.hold_sync():
+            self._group.set(self._accordion, "titles", titles)
+            set_classes(self._accordion, classes)
         if self.is_open and isinstance(item, Thought):
             self._inside.show(self.steps.draw([Text(item.text)]))
         elif self.is_open and isinstance(item, ToolCall):
             detail = self._detail.show(markup.detail(item))
             steps = self.steps.draw(item.steps)
             self._inside.show([*detail, *steps, *self._result.show(markup.result(item))])
-        images = self._images.show(markup.images(item)) if isinstance(item, ToolCall) else []
-        self._widgets = [self._accordion, *images]
+        self._widgets = [self._accordion]
+        if isinstance(item, ToolCall):
+            glimpse = "" if self.is_open else markup.glimpse(item)
+            self._widgets += self._below.show(glimpse + markup.images(item))
         return self._widgets
 
 

@@ -12,6 +12,7 @@ from ...errors import ResultError
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
 from . import typed, wording
 from .blocks import fenced, find_block, is_made_up, mend
+from .drafting import Drafting
 from .figures import unsupported
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
@@ -172,13 +173,14 @@ class Exchange:
         return self._last.text
 
     async def _generate(self, request: Json, options: Options, streams: bool) -> None:
-        heard = ""
+        heard, drafting = "", Drafting(options.on_draft)
 
         def on_text(text: str, thought: bool) -> None:
             nonlocal heard
             if thought:
-                self._on_text(text, True)
-            elif streams and len(heard) < _MAX_STREAMED_CHARS:
+                return self._on_text(text, True)
+            drafting.add(text)
+            if streams and len(heard) < _MAX_STREAMED_CHARS:
                 heard += text
                 safe = _SENTENCES.match(heard, len(self._shown))
                 if safe and not self._chat.listing.is_named_in(f"{self._chat.question} {safe[0]}"):
