@@ -15,7 +15,7 @@ def page(execution):
 def stop_at(nb, prompt, *texts):
     """Interrupt once the page has all of the texts."""
     execution = nb.start(prompt)
-    nb.finish(execution, until=lambda: all(text in page(execution) for text in texts))
+    nb.finish(execution, until=lambda: all(text in page(execution) for text in texts), seconds=12)
     assert not execution.reply, execution
     nb.interrupt()
     return nb.finish(execution)

@@ -16,12 +16,13 @@ export function offerCopy() {
   });
   holder.append(button);
 
-  const follow = (/** @type {Event} */ { target }) => {
+  const follow = (/** @type {Event} */ { target, type }) => {
     if (!(target instanceof Element) || holder.contains(target)) {
       return;
     }
     const found = /** @type {HTMLElement | null} */ (target.closest(BLOCKS));
-    if (found !== block) {
+    // JupyterLab moves the focus to a cell that is pressed, just before the press on Copy arrives.
+    if (found !== block && (found || type !== "focusin")) {
       block = found;
       button.textContent = "Copy";
       if (found) {

@@ -17,9 +17,7 @@ def install(shell: Any, show_note: Callable[[str], None]) -> None:
         note = note_of(error)
         if note is None or front_end(shell).headless:  # whose reader looks for the error
             original(kind, error, lines)
-            return
-        shell._last_traceback = lines  # for the reply
-        if note:
+        elif note:
             show_note(note)
 
     shell._showtraceback = show
