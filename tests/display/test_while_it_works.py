@@ -1,5 +1,8 @@
 """What a page is sent while code is written and runs, and after a stop."""
 
+import shlex
+import sys
+
 import pytest
 
 from display.client import text_of
@@ -15,7 +18,7 @@ def page(execution):
 def stop_at(nb, prompt, *texts):
     """Interrupt once the page has all of the texts."""
     execution = nb.start(prompt)
-    nb.finish(execution, until=lambda: all(text in page(execution) for text in texts), seconds=12)
+    nb.finish(execution, until=lambda: all(text in page(execution) for text in texts))
     assert not execution.reply, execution
     nb.interrupt()
     return nb.finish(execution)
@@ -23,9 +26,8 @@ def stop_at(nb, prompt, *texts):
 
 def test_output_streams_and_is_kept_after_a_stop(nb, model):
     nb.run("%agent allow run_command\n%agent allow run_python")
-    # Through a pipe, `tr` would hold its line back.
-    command = "(echo so far; sleep 600) | tr a-z A-Z"
     code = "import time; print('so far'.upper()); time.sleep(600)"
+    command = shlex.join([sys.executable, "-I", "-c", code])  # it holds a line back from a pipe
     for call in Call("run_command", CommandLine=command), Call("run_python", code=code):
         model.script(call, "Yes.")
         stopped = stop_at(nb, "%%agent\nRun it", "SO FAR", "Working · ")

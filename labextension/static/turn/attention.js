@@ -75,7 +75,8 @@ export class Attention {
     });
     const asking = found.filter(({ turn }) => turn.card);
     const candidates = asking.length ? asking : found;
-    const chosen = candidates.find(({ panel }) => panel === this.#shell.currentWidget) ?? candidates[0];
+    const chosen =
+      candidates.find(({ panel }) => panel === this.#shell.currentWidget) ?? candidates[0];
     if (chosen) {
       await this.#focus(chosen.panel, chosen.turn);
     }
@@ -222,7 +223,10 @@ async function reveal(panel, turn) {
     await panel.content.scrollToItem(turn.index).catch(() => {});
   }
   turn.live.scrollIntoView({ block: "end" });
-  if (turn.card && turn.card.getBoundingClientRect().top < panel.content.node.getBoundingClientRect().top) {
+  if (
+    turn.card &&
+    turn.card.getBoundingClientRect().top < panel.content.node.getBoundingClientRect().top
+  ) {
     turn.card.scrollIntoView({ block: "start" }); // a long one is read from its beginning
   }
 }

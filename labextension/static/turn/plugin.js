@@ -19,26 +19,33 @@ const REVIEW_KEYS = "Accel Shift Y";
 export function plugin(actions, registry) {
   return {
     id: "antigravity-kernel:turn",
-    description: "Keeps the Antigravity agent's questions in sight, and within reach of the keyboard.",
+    description:
+      "Keeps the Antigravity agent's questions in sight, and within reach of the keyboard.",
     autoStart: true,
     optional: registry ? [registry] : [],
     activate(app, languages) {
       const href = new URL("turn.css", import.meta.url).href;
-      document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href }));
+      document.head.append(
+        Object.assign(document.createElement("link"), { rel: "stylesheet", href }),
+      );
 
       const isMac = /Mac|iP/.test(navigator.platform);
       const keys = isMac ? "⇧⌘Y" : "Ctrl+Shift+Y";
-      const attention = new Attention(app.shell, (live) => {
-        for (const row of live.querySelectorAll(".ag-bar")) {
-          /** @type {HTMLElement} */ (row).dataset.agKeys = keys;
-        }
-        for (const card of live.querySelectorAll(".ag-card")) {
-          card.setAttribute("data-lm-suppress-shortcuts", "true");
-        }
-        for (const editor of live.querySelectorAll(".ag-editor:not(.ag-coloured)")) {
-          colourEditor(editor, languages);
-        }
-      }, keys);
+      const attention = new Attention(
+        app.shell,
+        (live) => {
+          for (const row of live.querySelectorAll(".ag-bar")) {
+            /** @type {HTMLElement} */ (row).dataset.agKeys = keys;
+          }
+          for (const card of live.querySelectorAll(".ag-card")) {
+            card.setAttribute("data-lm-suppress-shortcuts", "true");
+          }
+          for (const editor of live.querySelectorAll(".ag-editor:not(.ag-coloured)")) {
+            colourEditor(editor, languages);
+          }
+        },
+        keys,
+      );
       app.docRegistry.addWidgetExtension("Notebook", {
         createNew: (/** @type {NotebookPanel} */ panel) => attention.follow(panel),
       });

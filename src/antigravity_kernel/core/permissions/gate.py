@@ -157,7 +157,7 @@ class Gate:
         """Of the call and what it amounts to, all that the rules neither allow nor deny."""
         rule = await self.rule_for(tool, action)
         if action.refusal:
-            raise Denied(action.refusal)
+            raise Denied(action.refusal, action.refusal.replace(". The user can ", ". You can "))
         if rule and rule.decision == "deny":
             raise Denied(f"The user's policy denies this call: `{rule}`.", f"Your rule: {rule}")
         others = await self._not_yet_allowed(*action.also) if action.also else []
