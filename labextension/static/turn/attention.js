@@ -29,7 +29,7 @@ export class Attention {
 
   /**
    * @param {JupyterFrontEnd.IShell} shell
-   * @param {(live: Element) => void} improve Called for each live turn, whenever it may have changed.
+   * @param {(live: Element) => void} improve Called whenever a live turn may have changed.
    * @param {string} keys Those that go to the question, as the user reads them.
    */
   constructor(shell, improve, keys) {

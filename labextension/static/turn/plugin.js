@@ -1,4 +1,4 @@
-// What the page adds to a turn that the kernel draws: keys, an editor, Copy, and a call for attention.
+// What the page adds to a turn that the kernel draws: keys, colours, Copy, and a way back to it.
 
 /** @import { JupyterFrontEndPlugin } from "@jupyterlab/application" */
 /** @import { NotebookActions, NotebookPanel } from "@jupyterlab/notebook" */

@@ -13,13 +13,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from ..system import interrupts
 from ..system.tasks import contained_task, without_exit
-from .events import Event
+from .events import Event, Printed
 from .host import Answers, Approval, Decision, Host, Question
 from .view import View
 
@@ -68,6 +68,7 @@ class ThreadBridge(Generic[T]):
         self._running: _Job | None = None  # on the main thread, where a signal can reach it
         self._question: _Job | None = None  # the last one put to the view
         self._signalled = False
+        self._is_lent = False  # the user's code has the attending thread
         self._guard = threading.Lock()
 
     @property
@@ -135,7 +136,10 @@ class ThreadBridge(Generic[T]):
     # The Host, called on the background loop.
 
     def show(self, event: Event) -> None:
-        self._post(event)
+        if self._is_lent and isinstance(event, Printed):
+            self._view.show_meanwhile(event)
+        else:
+            self._post(event)
 
     async def approve(self, approval: Approval) -> Decision | None:
         decision: Decision | None = await self._put(
@@ -224,7 +228,7 @@ class ThreadBridge(Generic[T]):
         def run() -> None:
             self._view.tick()
             try:
-                with self._view.running():
+                with self._lent():
                     value = interrupts.let_in(lambda: settle(job.function()))
             finally:  # an answer would let the turn go on, past an interrupt that the code caught
                 if interrupts.take():
@@ -241,6 +245,15 @@ class ThreadBridge(Generic[T]):
             raise
         except BaseException as error:
             job.fail(error)
+
+    @contextmanager
+    def _lent(self) -> Iterator[None]:
+        try:
+            self._is_lent = True
+            with self._view.running():
+                yield
+        finally:
+            self._is_lent = False
 
     def _for(self, job: _Job | None, step: Callable[[], None]) -> None:
         """Take a step for a job, unless it is withdrawn. To withdraw it interrupts the step."""
@@ -262,7 +275,7 @@ class ThreadBridge(Generic[T]):
             if job.question:
                 job.function(job.respond)
                 return
-            with self._view.running():
+            with self._lent():
                 if inspect.isawaitable(value := job.function()):
                     loop = asyncio.get_running_loop()
                     task = contained_task(loop, value)

@@ -90,10 +90,10 @@ class Fold:
                 self.spent.append(event)
             case Nested(parent, inner):
                 self._nested.setdefault(parent, Fold()).add(inner)
-            case Printed(id, text):
+            case Printed(id, text) if id in self._places:
                 if isinstance(call := self._items[self._places[id]], ToolCall):
                     self._items[self._places[id]] = replace(call, for_user=text)
-            case Waiting() | Drafted():
+            case Waiting() | Drafted() | Printed():
                 pass
             case _:
                 self._join()

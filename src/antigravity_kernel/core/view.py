@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from ..models.wire import Json
-from .events import Event
+from .events import Event, Printed
 from .host import Answers, Approval, Decision, Question
 from .turn import Turn
 
 
 class View:
-    """Every method is called on the thread that asked for the turn.
+    """Every method but `show_meanwhile` is called on the thread that asked for the turn.
 
     `approve` and `ask` may block, or return and call `respond` later from any thread. One
     question is open at a time. Responding None means that nobody can answer.
@@ -23,6 +23,9 @@ class View:
 
     def show(self, event: Event) -> None:
         """Take note of an event. Drawing can wait for `tick`."""
+
+    def show_meanwhile(self, event: Printed) -> None:
+        """The same from another thread, while the code that printed it has ours."""
 
     def tick(self) -> None:
         """Called whenever no event is waiting, and at least 40 times a second between tools."""

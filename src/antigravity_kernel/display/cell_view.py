@@ -91,6 +91,9 @@ class CellView(View):
                     self._pace.changed()
                     self._writing_until = 0.0
 
+    def show_meanwhile(self, event: Printed) -> None:
+        self.show(event)
+
     def tick(self) -> None:
         self._stop_if_replaced()
         if self._question:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...core.events import Item, Text, Thought, ToolCall
 from ...core.history.journal import Entry
+from ...core.steps import ENDINGS
 from ...core.tools import as_json
 from ...core.turn import Turn
 from ...models.tape import Recording, checked_steps, digest, is_part, localised, portable
@@ -223,5 +224,13 @@ def _items(contents: list[Json]) -> Iterator[Item]:
                 state="done" if "output" in result else "failed",
                 result="".join(result.values()),
             )
-        elif part.get("text"):
-            yield Thought(part["text"]) if part.get("thought") else Text(part["text"])
+        elif text := _without_our_ending(part.get("text", "")):
+            yield Thought(text) if part.get("thought") else Text(text)
+
+
+def _without_our_ending(text: str) -> str:
+    """It tells the model how a turn broke off. The user has the turn's status."""
+    for status in ("stopped", "failed"):
+        if text.endswith(ENDINGS[status]):
+            return text.removesuffix(ENDINGS[status]).removesuffix("\n")
+    return text
