@@ -12,7 +12,7 @@ print(pandas.DataFrame({"from " "print": [1]}))
 pandas.DataFrame({"from " "value": [1]})"""
 SHOWN = [
     "display(pandas.DataFrame({'displayed': [1]}))",
-    "import PIL.Image; PIL.Image.new('L', (1, 1))",
+    "import PIL.Image, time; time.sleep(0.3); PIL.Image.new('L', (1, 1))",
     "from IPython.display import Markdown; Markdown('A heading')",
     "class Map:\n  def _repr_html_(self): return '<iframe></iframe>'\nMap()",
 ]
@@ -27,6 +27,7 @@ def test_only_figures_and_displays_stand_outside_the_folds(start, model):
     table, picture, heading, frame = (each["data"] for each in theirs)
     assert "displayed" in table["text/html"] and "image/png" in picture
     assert heading["text/markdown"] == "A heading" and frame["text/html"] == "<iframe></iframe>"
+    assert execution.text.count("run_python") == len(calls)
     fold = execution.data("text/html")[0].partition("</details>")[0]
     for source in ("stdout", "stderr", "child", "worker", "print", "value"):
         assert f"from {source}" in told and f"from {source}" in fold

@@ -223,8 +223,8 @@ def before_output(
         if text:
             on_output()
 
-    def published(*_: Any, **options: Any) -> None:
-        if not options.get("update") and MARK not in (options.get("metadata") or {}):
+    def published(data: Any = None, metadata: Any = None, *_: Any, **options: Any) -> None:
+        if not options.get("update") and MARK not in (metadata or {}):
             on_output()
 
     def cleared(*_: Any, **__: Any) -> None:

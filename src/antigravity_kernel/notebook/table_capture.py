@@ -50,10 +50,11 @@ class TableCapture(Capture):
 
     def _count_displays(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def publish(data: Any = None, metadata: Any = None, *more: Any, **rest: Any) -> Any:
+            if rest.get("update") or MARK in (metadata or {}):  # ours come from another thread
+                return original(data, metadata, *more, **rest)
             self._written = ""
             result = original(data, metadata, *more, **rest)
-            if not (rest.get("update") or MARK in (metadata or {})):
-                self.displays.append(steady(self._written).strip("\n"))
+            self.displays.append(steady(self._written).strip("\n"))
             return result
 
         return publish
