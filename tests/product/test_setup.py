@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from antigravity_kernel.models.providers.known_services import SERVICES
 from kernels import typed
 from real_model import real_model, require_runtime
 from scripted import ScriptedModel
@@ -67,14 +68,15 @@ def test_a_server_is_remembered_and_never_gets_the_environments_key(start, model
     model.key, url = None, f"{model.url}/v1"
     answers = [
         *["2", "localhost:1", "x", "", "n"],
-        *["2", url, "", "", "n"],
-        *["2", url, "nope", "", "n"],
-        *["2", url, "scripted", "", "y"],
+        *["2", model.url, "", "", "n", ""],
+        *["2", f"{model.url}/elsewhere", "", "", "n"],
+        *["2", f"{url}/chat/completions", "nope", "", "y", "2"],
     ]
     first = nb.run(HELLO, answers=answers)
     assert "The address is not a URL" in first.asked[5]
-    assert "lists: scripted, scripted-2" in first.asked[10]
-    assert "has no model" in first.asked[15]
+    assert "2. scripted\n  3. scripted-2" in first.asked[10]
+    assert "No list of models was found" in first.asked[16]
+    assert "has no model nope" in first.asked[21]
     assert typed(model.requests[-1]) == [HELLO]
     nb.restart()
     nb.run("Are you still there?")
@@ -82,6 +84,28 @@ def test_a_server_is_remembered_and_never_gets_the_environments_key(start, model
     assert not any("Authorization" in request.headers for request in model.requests)
     nb.run("%agent setup forget")
     assert "gemini-3.8-flash" in nb.run("%agent model").text
+
+
+def test_any_known_service_can_be_chosen(start, model):
+    nb = start(CEREBRAS_BASE_URL=f"{model.url}/v1")
+    titles = sorted((service.title for service in SERVICES.values()), key=str.lower)
+    azure, cerebras = (str(titles.index(title) + 1) for title in ("Azure OpenAI", "Cerebras"))
+    answers = [*["4", cerebras, "", "", "n"], *["4", cerebras, model.key, "", "n", "3"]]
+    chosen = nb.run("%agent setup", answers=answers)
+    assert all(title in chosen.asked[1] for title in titles)
+    assert model.url.removeprefix("http://") in chosen.asked[2]
+    assert "Paste a key first" in chosen.asked[5]
+    assert "Using cerebras:scripted-2" in chosen.text
+
+    # Its key is kept, as is the one in Gemini's variable.
+    kept = nb.run("%agent setup", answers=["4", cerebras, "", "scripted", "n"])
+    assert "Using cerebras:scripted " in kept.text
+    assert "Using gemini-3.8-flash" in nb.run("%agent setup", answers=["1", ""]).text
+
+    nb.run("%agent setup", answers=["4", azure, model.url, model.key, "scripted", "y"])
+    nb.restart()
+    assert f"{model.url}/openai/v1" in nb.run(HELLO).text + nb.run("%agent status").text
+    assert typed(model.requests[-1]) == [HELLO]
 
 
 def test_ask_and_map_show_the_card_too_unless_they_replay(start, model):

@@ -6,23 +6,20 @@ from functools import partial
 from typing import Any
 
 from ...display import Progress
-from ...errors import AgentError, SetupError, UsageError
+from ...errors import AgentError, UsageError
 from ...jupyter import colab
 from ...jupyter.frontend import front_end
 from ...models import keys
-from ...models.connection_check import check_answer, offered
 from ...models.folder_key import FolderKey
 from ...models.providers.known_services import service_of
-from ...models.service import is_gemini, is_local
-from ...models.wire import Provider
+from ...models.service import is_local
 from ...remedies import CheckAddress, CheckKey, Remedy, UseCommand, for_notebooks
-from ...settings import DEFAULT_MODEL, SETTINGS, Settings
+from ...settings import SETTINGS, Settings
 from ...system.interrupts import interruption
 from ..running_agent import RunningAgent
-from .choices import Choice, key_offer, usual_offers
+from .checking import check, is_at_typed_address
+from .choices import Cancelled, Choice, Feedback, menu_for
 from .dialog import Dialog
-
-_MOST_LISTED = 12
 
 
 def ensure_model(
@@ -103,20 +100,18 @@ class _Setup:
         self._services, self._settings = running.runtime.services, running.agent.settings
 
     def choose(self) -> None:
-        problem, model = "", self._settings.model
-        offers = usual_offers(self._services.address(DEFAULT_MODEL, self._settings))
-        own_server = model.startswith("openai:") and not self._services.lacks(self._settings)
-        address = self._services.address(model, self._settings)
-        if address and not (is_gemini(model) or own_server):
-            offers["service"] = key_offer(service_of(model).title, address)
-        while choice := self._dialog.choose(offers, problem):
+        remembered = keys.recall(self._running.runtime.folder)
+        menu = menu_for(self._services, self._settings, remembered.model)
+        feedback: Feedback | None = Feedback()
+        choice = None
+        while feedback and (choice := self._dialog.choose(menu, feedback, choice)):
             try:
-                if self._take(choice):
-                    return
-                problem = ""
+                feedback = self._take(choice)
+            except Cancelled:
+                return
             except AgentError as error:
                 worded = error.worded(partial(_for_the_card, choice))
-                problem = self._running.runtime.secrets.redact(worded)
+                feedback = Feedback(self._running.runtime.secrets.redact(worded))
 
     def offer(self, found: FolderKey) -> None:
         detail = f"It is sent only to {found.address}, and your answer is remembered."
@@ -145,60 +140,36 @@ class _Setup:
             fetch(download, lambda done, _: bar.update(_megabytes(done)))
         return True
 
-    def _take(self, choice: Choice) -> bool:
-        candidate, given, where = Settings(self._settings), {}, ""
+    def _take(self, choice: Choice) -> Feedback | None:
+        """None once the choice is in force."""
         if choice.kind == "local":
             name = choice.model.removeprefix("local:")
-            candidate.model = "local" if name in ("", "local") else f"local:{name}"
-            if not self.agree_to_download(candidate.model):
-                return False
-        else:
-            provider = self._hosted(choice, candidate)
-            given, where = {provider.address: choice.key}, f" at {provider.address}"
-            self._running.runtime.disclosure(provider)  # the card has said it
-        server = candidate.openai_base_url if choice.kind == "server" else ""
+            model = "local" if name in ("", "local") else f"local:{name}"
+            if not self.agree_to_download(model):
+                return Feedback()
+            self._use(choice, {"model": model}, "")
+            return None
+        checking = check(choice, self._services, self._settings)
+        checked = self._running.background.wait(self._dialog.unless_cancelled(checking))
+        if isinstance(checked, Feedback):
+            return checked
+        self._running.runtime.disclosure(checked.provider)  # the card has said it
+        self._use(choice, checked.settings, checked.provider.address)
+        return None
+
+    def _use(self, choice: Choice, chosen: dict[str, str], address: str) -> None:
+        model, given = chosen["model"], {}
+        if key := choice.key or self._services.keys.get(address):
+            given[address] = key
         if choice.remember:
             store = self._running.runtime.folder
             known = keys.recall(store).keys | given
-            keys.remember(store, keys.Remembered(candidate.model, server, known))
+            keys.remember(store, keys.Remembered(model, chosen.get("openai_base_url", ""), known))
         self._services.keys.update(given)
-        chosen = {"model": candidate.model} | ({"openai_base_url": server} if server else {})
         self._settings.update(chosen, keys.ORIGIN)
+        where = f" at {address}" if address else ""
         kept = "from now on" if choice.remember else "for this kernel"
-        self._dialog.close(f"Using {candidate.model}{where} {kept}. Change it with %agent setup.")
-        return True
-
-    def _hosted(self, choice: Choice, candidate: Settings) -> Provider:
-        """Put the choice in `candidate`, and see that its server takes it."""
-        if not (choice.key.isascii() and choice.key.isprintable()) or " " in choice.key:
-            raise UsageError("That holds characters that no key has. Copy the key alone.")
-        wait = self._running.background.wait
-        if choice.kind != "server" and not choice.key:
-            raise UsageError("Paste a key first.")
-        if choice.kind == "gemini":
-            candidate.model = candidate.model if is_gemini(candidate.model) else DEFAULT_MODEL
-            provider = self._services.with_key(candidate, choice.key)
-            wait(offered(provider))  # a free key has few requests a day, so none is spent here
-            return provider
-        if choice.kind == "server":
-            self._choose_on_server(choice, candidate)
-        provider = self._services.with_key(candidate, choice.key)
-        wait(check_answer(provider))  # some servers list their models whatever the key
-        return provider
-
-    def _choose_on_server(self, choice: Choice, candidate: Settings) -> None:
-        if not choice.server:
-            raise UsageError("Give the server's address, such as http://localhost:11434/v1.")
-        candidate.openai_base_url = choice.server
-        candidate.model = f"openai:{choice.model.removeprefix('openai:') or 'any'}"
-        if not choice.model:
-            provider = self._services.with_key(candidate, choice.key)
-            names = self._running.background.wait(offered(provider))
-            if len(names) != 1:
-                listed = ", ".join(name.removeprefix("openai:") for name in names[:_MOST_LISTED])
-                more = ", …" if len(names) > _MOST_LISTED else ""
-                raise SetupError(f"Name a model. The server lists: {listed or 'none'}{more}.")
-            candidate.model = names[0]
+        self._dialog.close(f"Using {model}{where} {kept}. Change it with %agent setup.")
 
 
 def _megabytes(size: int) -> int:
@@ -210,9 +181,9 @@ def _for_the_card(choice: Choice, remedy: Remedy) -> str:
     match remedy:
         case CheckKey():
             return "check the key"
-        case CheckAddress() if choice.kind == "server":
+        case CheckAddress() if is_at_typed_address(choice):
             return "check the address"
-        case UseCommand(name="models") if choice.kind == "server":
+        case UseCommand(name="models"):
             return "leave the model empty to list them"
         case UseCommand(purpose, "model"):
             return purpose
