@@ -1,4 +1,4 @@
-"""What the JupyterLab extension costs: reading a large page, and opening a notebook of turns.
+"""What the JupyterLab extension costs: reading a large page.
 
 python benchmarks/live_page.py
 """
@@ -7,7 +7,6 @@ import json
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import nbformat
@@ -18,7 +17,6 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from antigravity_kernel.jupyter.live_page import MARK_MIME
 from browser import Notebook, Server, chromium
 
-OPENINGS = 7
 READ = """import json, time
 from antigravity_kernel.jupyter.live_page import LivePage
 page, times = LivePage(get_ipython()), []
@@ -65,24 +63,6 @@ def reading(browser, server):
     notebook.close()
 
 
-def opening(browser, server):
-    write(server, "turns", [turn(n) for n in range(50)])
-    pages, times = {}, {True: [], False: []}
-    for extension in times:
-        server.write(f"empty{extension}", [""])
-        pages[extension] = Notebook(browser, server, f"empty{extension}", extension=extension)
-    for _ in range(OPENINGS):
-        for extension, notebook in pages.items():
-            start = time.perf_counter()
-            notebook.finish("docmanager:open", path="turns.ipynb")
-            notebook.page.get_by_text("Answer 0.").wait_for()
-            times[extension].append(time.perf_counter() - start)
-            notebook.wait_until("idle")
-            notebook.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
-    ours, plain = statistics.median(times[True]), statistics.median(times[False])
-    print(f"Opening 50 turns: {ours:.2f} s, {ours / plain:.2f} times as long as without it")
-
-
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as home,
@@ -90,4 +70,3 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         reading(browser, server)
-        opening(browser, server)
