@@ -99,4 +99,4 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         write_notebooks(browser, server, model, Path(home))
-        compare(browser, server, int(sys.argv[1]) if sys.argv[1:] else 7)
+        compare(browser, server, int(sys.argv[1]) if sys.argv[1:] else 5)

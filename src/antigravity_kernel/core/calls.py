@@ -196,7 +196,10 @@ class Call:
         return Content(f"{text} Its output until then:\n{output.text}", output.media, output.text)
 
     def _worded(self, error: AgentError) -> Content:
-        return Content(error.worded(self._scope.agent.wording))
+        """Advice in plain words is for the model, which made the call. The rest names a setting."""
+        wording = self._scope.agent.wording
+        for_user = error.worded(lambda remedy: "" if isinstance(remedy, str) else wording(remedy))
+        return Content(error.worded(wording), for_user=for_user)
 
     def _with_edit(self, content: Content) -> Content:
         if not (self._admission and self._admission.edited):

@@ -105,7 +105,7 @@ class Segment:
 
     def _send(self, items: Sequence[Item], last_line: str, bundle: Bundle) -> int:
         html = markup.items(items, self._opened) + markup.muted(last_line)
-        sheet = "" if self.rolled_over else style.STATIC
+        sheet = style.STATIC if self.start == (0, 0) else ""  # one serves the whole cell
         bundle["text/html"] = self.html = html and f'{sheet}<div class="ag">{html}</div>'
         if self._channel.can_update or html:
             replaced = self._display_id if self._channel.can_update else None

@@ -63,6 +63,8 @@ def result(call: ToolCall) -> str:
     text = shorten(call.result, _LONGEST_RESULT) if call.for_user is None else call.for_user
     if not text:
         return ""
+    if call.state == "denied":  # the reason is a sentence, and wraps
+        return f"<p>{lines(text)}</p>"
     return muted("Result" if call.for_user is None else "Output") + highlight.block(text)
 
 
@@ -74,8 +76,8 @@ def glimpse(call: ToolCall) -> str:
         text, language = call.for_user or "", ""
     else:
         return ""
-    lines = text.rstrip().split("\n")[-_GLIMPSED_LINES:]
-    code = highlight.block("\n".join(line[:_GLIMPSED_COLUMNS] for line in lines), language)
+    last = text.rstrip().split("\n")[-_GLIMPSED_LINES:]
+    code = highlight.block("\n".join(line[:_GLIMPSED_COLUMNS] for line in last), language)
     return f'<div class="ag-in">{code}</div>' if text.strip() else ""
 
 
