@@ -47,6 +47,7 @@ _RARE_BESIDE_PYTHON = {
     "replace_file_content": "edit one",
     "run_command": "run a shell command",
 }
+_MANUAL = "antigravity-kernel"  # the one skill that is shipped
 
 _SUBAGENT = (
     "You are a subagent. Do the one task given, and end with all that its sender needs to know."
@@ -170,16 +171,21 @@ class Toolbox:
         profile: Profile,
         tools: dict[str, Tool],
         skills: Mapping[str, Skill],
+        declares_all: bool = False,
     ) -> Equipment:
         sections = [] if profile.instructions else [e.instructions() for e in self._extensions]
+        on_demand = {} if declares_all else self._on_demand(tools)
         if ReadSkill.name in tools and skills:
             reader = tools[ReadSkill.name] = self.skills.reader(skills)
-            sections.append(reader.catalogue)
+            if list(skills) == [_MANUAL] and not declares_all:
+                on_demand[ReadSkill.name] = f"read {_MANUAL!r}, on how the user works this agent"
+            else:
+                sections.append(reader.catalogue)
         else:
             tools.pop(ReadSkill.name, None)
         workspace = self._agent.workspace
         system = system_prompt(settings, workspace, profile, self.place_instructions(), sections)
-        return Equipment(settings, system, tools, profile, on_demand=self._on_demand(tools))
+        return Equipment(settings, system, tools, profile, on_demand=on_demand)
 
     def _on_demand(self, tools: Mapping[str, Tool]) -> dict[str, str]:
         rare = _RARE_BESIDE_PYTHON | _RARE if "run_python" in tools else dict(_RARE)
@@ -203,10 +209,10 @@ class Toolbox:
             elif name in above.tools and (subagent.tools is None or name in subagent.tools):
                 tools[name] = above.tools[name]
         tools |= {tool.name: tool for tool in subagent.tools or () if isinstance(tool, Tool)}
-        equipment = self._equipment(settings, profile, tools, _skills_of(subagent, above))
+        were_chosen = subagent.tools is not None
+        skills = _skills_of(subagent, above)
+        equipment = self._equipment(settings, profile, tools, skills, declares_all=were_chosen)
         system = "\n\n".join(filter(None, (equipment.system, _SUBAGENT, subagent.instructions)))
-        if subagent.tools is not None:  # they were chosen for its task
-            equipment = replace(equipment, on_demand={})
         return replace(equipment, system=system, subagent=subagent.name, depth=depth)
 
 

@@ -33,7 +33,7 @@ class RunPython(Tool):
     asks = True
 
     def __init__(self, shell: Any) -> None:
-        self.schema = parameters("code", code=("string", "The code, as for a notebook cell."))
+        self.schema = parameters("code", code=("string", "As for a cell."))
         self._shell = shell
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
