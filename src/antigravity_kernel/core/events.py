@@ -95,6 +95,7 @@ class Notice:
 
     text: str
     warning: bool = False
+    figures: tuple[str, ...] = ()  # of the answer before it, which it says were not computed
 
 
 @dataclass(frozen=True)

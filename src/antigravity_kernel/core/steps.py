@@ -11,6 +11,7 @@ from ..remedies import ChangeSetting
 from .call_access import CallScope, RunInHarness
 from .calls import Call, in_order, perform_together
 from .events import Notice
+from .not_computed import note_on
 from .on_demand import LOAD_TOOLS, LoadTools
 from .results import REMINDER, SET_RESULT, SetResult
 from .tools import Tool
@@ -152,6 +153,9 @@ class Steps:
             self._dialogue.add("user", [{"text": more or "Go on."}])
         else:
             self._answered = True
+            system, dialogue = scope.spec.equipment.system, self._dialogue
+            if in_conversation and (note := note_on(text, system, dialogue)):
+                scope.reporter.show(note)
 
 
 async def run_without_harness(steps: Steps) -> None:

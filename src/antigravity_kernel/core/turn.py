@@ -10,6 +10,7 @@ from .events import (
     Event,
     Item,
     Nested,
+    Notice,
     Printed,
     Retracted,
     Spent,
@@ -48,6 +49,11 @@ class Turn:
     def answer(self) -> str:
         """What the agent said last, without the narration between tool calls."""
         return next((item.text for item in reversed(self.items) if isinstance(item, Text)), "")
+
+    @property
+    def not_computed(self) -> list[str]:
+        """The answer's figures that no result, cell or prompt supports."""
+        return [each for item in self.items if isinstance(item, Notice) for each in item.figures]
 
     @property
     def thoughts(self) -> str:

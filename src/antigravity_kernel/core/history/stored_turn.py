@@ -66,6 +66,8 @@ def _decode_item(stored: Json) -> Item:
             Media(mime, base64.b64decode(data)) for mime, data in stored["images"]
         )
         stored["steps"] = tuple(_decode_item(step) for step in stored["steps"])
+    elif kind is Notice:
+        stored["figures"] = tuple(stored.get("figures", ()))
     item: Item = kind(**stored)
     return item
 

@@ -2,13 +2,14 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
+from ...values.figures.reading import figures_in
 from . import extras, figures, highlight, maths, table_cells
 from .characters import escape, printable
 
@@ -31,9 +32,20 @@ def _anchor(url: str) -> str:
     return f'<a href="{address}" target="_blank" rel="noopener noreferrer">'
 
 
+def _marked(text: str, not_computed: Collection[str]) -> str:
+    """As HTML. A browser draws a dotted line under `abbr`, with or without our style sheet."""
+    pieces, done = [], 0
+    for figure in figures_in(text) if not_computed else ():
+        if figure.text in not_computed:
+            pieces.append(escape(text[done : figure.start]))
+            pieces.append(f'<abbr title="Not computed">{escape(figure.text)}</abbr>')
+            done = figure.start + len(figure.text)
+    return "".join([*pieces, escape(text[done:])])
+
+
 class _Renderer(RendererHTML):
     def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        text = _BREAK.sub("<br>", escape(tokens[idx].content))
+        text = _BREAK.sub("<br>", _marked(tokens[idx].content, env.get("not_computed", ())))
         return _RAISED_OR_LOWERED.sub(r"<\1>\2</\1>", text)
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
@@ -94,11 +106,11 @@ _FULL = _parser()
 _BLOCKS = _parser().disable("inline")
 
 
-def render(source: str) -> str:
+def render(source: str, not_computed: Collection[str] = ()) -> str:
     tokens = _FULL.parse(printable(source))
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         return highlight.block(source)  # the parser has dropped what lies deeper
-    return str(_FULL.renderer.render(tokens, _FULL.options, {}))
+    return str(_FULL.renderer.render(tokens, _FULL.options, {"not_computed": set(not_computed)}))
 
 
 def split(source: str) -> tuple[int, str]:

@@ -31,7 +31,14 @@ def muted(text: str) -> str:
 
 
 def items(shown: Sequence[Item], opened: Collection[Path] = (), path: Path = ()) -> str:
-    return "".join(item(each, opened, (*path, index)) for index, each in enumerate(shown))
+    pieces = []
+    for index, each in enumerate(shown):
+        after = shown[index + 1] if index + 1 < len(shown) else None
+        if isinstance(each, Text) and isinstance(after, Notice):
+            pieces.append(markdown.render(each.text, after.figures))
+        else:
+            pieces.append(item(each, opened, (*path, index)))
+    return "".join(pieces)
 
 
 def item(shown: Item, opened: Collection[Path] = (), path: Path = ()) -> str:
