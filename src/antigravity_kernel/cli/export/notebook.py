@@ -24,6 +24,7 @@ from ...notebook.keeping.turn_cells import (
 from ...notebook.page.marks import Mark, Reset, TurnMark, Undone
 from ...routing.decision import is_prompt
 from ...system.python_text import parsed, statement_texts
+from .script import has_line_magics
 
 _PYTHON_3 = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 _OUR_LINE = re.compile(
@@ -31,6 +32,7 @@ _OUR_LINE = re.compile(
 )
 # The rest choose the model, the policy and the like.
 _ABOUT_TURNS = re.compile(r"\s*%agent\s+(?:code|export|fix|history|reset|sessions|undo)\b")
+_COUNTS_CELLS = re.compile(r"\bOut\[\d|^_$|(?:^|= )_[.\[]|= _$", re.MULTILINE)
 _IMPORTS_US = re.compile(r"^\s*(?:from|import)\s+antigravity_kernel\b", re.MULTILINE)
 _ASKS_A_MODEL = re.compile(r"\bagent\.(?:ask|chat|every|map|stream|trigger|watch)(?:_async)?\(")
 _BOUND = re.compile(
@@ -141,7 +143,11 @@ class _Exporter:
             return []
         if cell.turns and (cells := self._around_chats(cell)) is not None:
             return cells
-        if _ASKS_A_MODEL.search(source):
+        if cell.turns and not _OUR_LINE.sub("", source).strip():  # as after `%agent fix`
+            return [each for mark in cell.turns for each in self._of_turn(mark, cell.saved)]
+        if _COUNTS_CELLS.search(source):
+            self._note("This cell reads an earlier output, and the cells above it have changed.")
+        if cell.turns or _ASKS_A_MODEL.search(source):
             self._note("This cell calls the agent itself, so it still needs a model when it runs.")
             return [cell.saved | {"source": source}]
         if _IMPORTS_US.search(source):
@@ -214,7 +220,7 @@ def _without_our_lines(
 
     for cell in cells:
         source = cell["source"]
-        if cell["cell_type"] == "code":
+        if cell["cell_type"] == "code" and _OUR_LINE.search(source) and has_line_magics(source):
             source = _OUR_LINE.sub(replacement, source)
         if source == cell["source"]:
             yield cell

@@ -11,6 +11,7 @@ from ...system.python_text import commented, parsed, string_literal
 # These set up the page or the kernel, and a script has neither.
 _FOR_THE_PAGE = re.compile(r"^%(?:matplotlib|config|autoreload|load_ext +autoreload)\b.*", re.M)
 _TIMED = re.compile(r"\A\s*%%time[ \t]*\n")
+_OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture)")
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+$\n?", re.MULTILINE)
 _DRAWS = re.compile(r"matplotlib|seaborn|\.(?:plot|hist|boxplot)\b")
 
@@ -51,11 +52,15 @@ def _show_figures():
 def as_script(cells: Sequence[Json], heading: str) -> str:
     code = [cell for cell in cells if cell["cell_type"] == "code"]
     draws = any(_DRAWS.search(cell["source"]) or any(_pictures(cell)) for cell in code)
-    futures = [line.strip() for cell in code for line in _FUTURE.findall(cell["source"])]
+    futures: list[str] = []  # a file has them at its start
     blocks, pythons = [], []
     for cell in (each for each in cells if each["source"].strip()):
         if cell["cell_type"] == "code":
-            pythons.append(_as_python(_FUTURE.sub("", cell["source"]), draws))
+            source = cell["source"]
+            if _FUTURE.search(source) and _imports_from_the_future(source):
+                futures += map(str.strip, _FUTURE.findall(source))
+                source = _FUTURE.sub("", source)
+            pythons.append(_as_python(source, draws))
             blocks.append(f"# %%\n{pythons[-1]}")
         else:
             kind = "markdown" if cell["cell_type"] == "markdown" else "raw"
@@ -67,8 +72,15 @@ def as_script(cells: Sequence[Json], heading: str) -> str:
     return "\n".join(["\n".join(start), "", "\n\n".join(blocks)]) + "\n"
 
 
+def has_line_magics(source: str) -> bool:
+    """Otherwise a line that looks like one is in a string, or in a file that the cell writes."""
+    return parsed(source) is None and not _OTHER_LANGUAGE.match(source)
+
+
 def _as_python(source: str, draws: bool) -> str:
-    source = _FOR_THE_PAGE.sub(r"# \g<0>", _TIMED.sub("", source)).strip("\n")
+    source = _TIMED.sub("", source).strip("\n")
+    if _FOR_THE_PAGE.search(source) and has_line_magics(source):
+        source = _FOR_THE_PAGE.sub(r"# \g<0>", source)
     if _compiles(source):
         python = showing_its_value(source, "_show")
     else:  # a magic, a top-level await, or an error that the cell raised in the notebook too
@@ -77,6 +89,11 @@ def _as_python(source: str, draws: bool) -> str:
     running = (each for each in statements if not isinstance(each, ast.FunctionDef))
     calls = any(isinstance(node, ast.Call) for each in running for node in ast.walk(each))
     return f"{python}\n_show_figures()" if draws and calls else python
+
+
+def _imports_from_the_future(source: str) -> bool:
+    imports = (node for node in parsed(source) or () if isinstance(node, ast.ImportFrom))
+    return any(node.module == "__future__" for node in imports)
 
 
 def _compiles(source: str) -> bool:

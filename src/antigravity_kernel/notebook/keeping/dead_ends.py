@@ -11,6 +11,7 @@ from ...system.python_text import commented, indented, parsed
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
 from ...values.quotations import names_in
+from ..replay.statements import statements_of
 from ..tools.statement_effects import is_plain, names_bound
 
 _STOPS = ("KeyboardInterrupt", "BaseException")
@@ -33,15 +34,15 @@ class Sequel:
         statements = parsed(source)
         if statements is None:
             self.rebound.clear()
+        self.statements.update(each.digest for each in statements_of(source))
         for node in reversed(statements or ()):
-            self.statements.add(ast.dump(node))
             self.words |= (reads := _reads(node))
             self.rebound = (self.rebound | surely_bound(node)) - reads
             if any(map(self._may_read_others, reads)):
                 self.rebound.clear()
 
     def repeats(self, source: str) -> bool:
-        return all(ast.dump(node) in self.statements for node in parsed(source) or ())
+        return all(each.digest in self.statements for each in statements_of(source))
 
     def copy(self) -> "Sequel":
         return Sequel(self.namespace, set(self.rebound), set(self.statements), set(self.words))

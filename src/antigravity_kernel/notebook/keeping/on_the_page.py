@@ -39,7 +39,6 @@ class Keeper:
         self._guard = SectionGuard(
             shell, log, lambda: [entry.turn.prompt for entry in timeline.history()]
         )
-        shell.ast_transformers.append(self._guard)
 
     def turn_ended(self, place: Place, mark: TurnMark) -> None:
         self._guard.note(mark.entry.turn.prompt)

@@ -74,6 +74,8 @@ class SectionGuard:
 
     def note(self, prompt: str) -> None:
         self._just_ran.add(prompt)
+        if self not in self._shell.ast_transformers:
+            self._shell.ast_transformers.append(self)
 
     def visit(self, tree: ast.Module) -> ast.Module:
         cell = self._log.current

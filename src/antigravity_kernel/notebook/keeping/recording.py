@@ -41,7 +41,7 @@ def kept_code(work: Work) -> KeptCode:
     cells: list[KeptCell] = []
     gaps: list[str] = []
     sequel, unread = Sequel(work.namespace), list[str]()
-    end = sum(len(call.displays) for call in work.performed)
+    end = count = sum(len(call.displays) for call in work.performed)
     for call in reversed(work.performed):
         displays = tuple(range(end - len(call.displays), end))
         end -= len(displays)
@@ -66,7 +66,8 @@ def kept_code(work: Work) -> KeptCode:
             cells.append(KeptCell(_assignment(work)))
         except NoSource as reason:
             gaps.append(f"No cell makes `{work.to}`, because {reason}.")
-    return KeptCode(tuple(_one_for_each_result(cells)), tuple(dict.fromkeys(filter(None, gaps))))
+    gaps = list(dict.fromkeys(filter(None, gaps)))
+    return KeptCode(tuple(_one_for_each_result(cells)), tuple(gaps), count)
 
 
 def without_secrets(code: KeptCode, work: Work, secrets: Secrets) -> KeptCode:
@@ -80,7 +81,7 @@ def without_secrets(code: KeptCode, work: Work, secrets: Secrets) -> KeptCode:
         return secrets.redact(source)
 
     cells = (replace(cell, source=veiled(cell.source)) for cell in code.cells)
-    return KeptCode(tuple(cells), tuple(map(secrets.redact, code.gaps)))
+    return KeptCode(tuple(cells), tuple(map(secrets.redact, code.gaps)), code.displays)
 
 
 def as_performed(items: Sequence[Item]) -> Iterator[Performed]:

@@ -40,7 +40,7 @@ def code_of(mark: TurnMark, prompt_source: str, root: Path) -> KeptCode:
                 f"{_variable_for(placeholder)}."
             )
         cells.append(replace(cell, source=_reading_secrets(cell.source)))
-    return KeptCode(tuple(cells), tuple(dict.fromkeys(gaps)))
+    return KeptCode(tuple(cells), tuple(dict.fromkeys(gaps)), code.displays)
 
 
 def cells_for(mark: TurnMark, code: KeptCode, prompt: Json) -> list[Json]:
@@ -48,10 +48,12 @@ def cells_for(mark: TurnMark, code: KeptCode, prompt: Json) -> list[Json]:
     turn, outputs = mark.entry.turn, prompt.get("outputs", ())
     displays = [each for each in outputs if "data" in each and not is_ours(each)]
     cells = [markdown_cell(as_quotation(turn.prompt))] if turn.prompt.strip() else []
+    # Otherwise a function of the user's displayed or cleared some, or the turn is of format 1.
+    are_counted = len(displays) == code.displays
     for cell in code.cells:
-        cells.append(code_cell(cell.source, list(_outputs(cell, displays))))
+        cells.append(code_cell(cell.source, list(_outputs(cell, displays if are_counted else ()))))
         cells[-1]["execution_count"] = prompt.get("execution_count")  # it has run
-    if code.cells and not mark.code:  # format 1 does not tell which call displayed what
+    if code.cells and not are_counted:
         cells[-1]["outputs"] += displays
     answer = turn.answer.strip()
     if turn.status != "done" or _ends_in_a_result(turn):

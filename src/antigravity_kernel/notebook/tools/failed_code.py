@@ -3,10 +3,11 @@
 import ast
 import traceback
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ...core.performed import Cut, Effect, RanStatement
-from ...system.python_text import statement_texts
+from ...system.python_text import parsed, statement_texts
 from ...values.sources import built_in_ancestor
 from .statement_effects import StatementEffects, names_bound
 
@@ -16,16 +17,22 @@ _REPEATING = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp | ast.
 
 def cut_of(source: str, file: str, error: BaseException, namespace: Mapping[str, Any]) -> Cut:
     """`file` is the name that the source was compiled under."""
-    statements, caught_by = ast.parse(source).body, built_in_ancestor(error)
-    texts = statement_texts(source, statements)
     frames = traceback.extract_tb(error.__traceback__, limit=20)
     frame = next((each for each in frames if each.filename == file), None)
     if frame is None and isinstance(error, Exception):  # it ran, and its value could not be shown
-        texts[-1:] = [f"{text};" for text in texts[-1:]]
-        return Cut(tuple(map(RanStatement, texts)))
-    if frame is None or frame.lineno is None or frame.colno is None:
+        return Cut((RanStatement(f"{source.strip()}\npass"),))
+    if frame and frame.lineno and frame.colno is not None:
+        span = (frame.lineno, frame.colno), (frame.end_lineno or 0, frame.end_colno or 0)
+        with suppress(RecursionError):
+            return _cut_at(span, source, error, namespace)
+    return Cut((), RanStatement(source.strip()), built_in_ancestor(error))
+
+
+def _cut_at(span: _Span, source: str, error: BaseException, namespace: Mapping[str, Any]) -> Cut:
+    statements, caught_by = parsed(source), built_in_ancestor(error)
+    if not statements or _span(statements[-1])[1] <= span[0]:
         return Cut((), RanStatement(source.strip()), caught_by)
-    span = (frame.lineno, frame.colno), (frame.end_lineno or 0, frame.end_colno or 0)
+    texts = statement_texts(source, statements)
     place = next(n for n, each in enumerate(statements) if _span(each)[1] > span[0])
     last = statements[place]
     parts = _parts_that_ran(last, span, error)

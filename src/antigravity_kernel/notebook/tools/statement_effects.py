@@ -151,9 +151,10 @@ class StatementEffects:
             return self._of_built_in(name)
         value = self._namespace[name]
         if kinds.kind_of(value) is Kind.MODULE:
-            if value.__name__ in _PLOTTING.split():
+            module = vars(value).get("__name__")
+            if module in _PLOTTING.split():
                 return Effect.DRAWS
-            return Effect.NONE if value.__name__ in _LIBRARIES.split() else Effect.UNKNOWN
+            return Effect.NONE if module in _LIBRARIES.split() else Effect.UNKNOWN
         if kinds.library(type(value)) == "IPython" and name in ("exit", "quit"):
             return Effect.NONE
         return Effect.NONE if is_plain(value) else Effect.UNKNOWN
