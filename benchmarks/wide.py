@@ -3,6 +3,8 @@
 uv run python benchmarks/wide.py [WORD...]    # only the rows with one of these words
 """
 
+import json
+import subprocess
 import sys
 import time
 from unittest import mock
@@ -98,6 +100,32 @@ def first_prompts(model):
             yield f"{sizes[-1] / 1000:.1f} kB in {1000 * seconds:.0f} ms"
 
 
+def stored_beside_variables(model):
+    """What one prompt adds to the notebook and the store, when it quotes what many of them hold."""
+    with kernel(model) as nb:
+        nb.time("globals().update({f'name_{n}': 40 + n % 3 for n in range(50_000)})")
+        model.script("It is 42.")
+        nb.time(ASK, "prompt")
+        files = (nb.folder.parent / "home/data/antigravity").rglob("*")
+        in_store = sum(file.stat().st_size for file in files if file.is_file())
+        in_page = len(json.dumps(nb.outputs["prompt"][-1]["data"]))
+    return f"{in_page / 1000:.1f} kB in the notebook, {in_store / 1000:.1f} kB in the store"
+
+
+def export(nb, model, form, size):
+    """The whole command, on this many copies of a turn that has a dead end and a plot."""
+    nb.time("import matplotlib.pyplot as plt")
+    codes = ("xs = [1, 2]\nxs[2]", "plt.plot(xs);")
+    model.script(*(Call("run_python", code=code) for code in codes), "It rises.")
+    nb.run(ASK, "turn")
+    cells = [{"cell_type": "code", "source": ASK, "outputs": nb.outputs["turn"]}] * size
+    nb.path.write_text(json.dumps({"cells": cells, "nbformat": 4, "nbformat_minor": 5}))
+    command = [sys.executable, "-m", "antigravity_kernel", "export", nb.path, "out.ipynb"]
+    started = time.perf_counter()
+    subprocess.run(command, cwd=nb.folder, env=nb.env, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
 def rows(nb, model, form, size):
     return nb.time(f"out = agent.map('Label {{}}', range({size}))").seconds
 
@@ -159,8 +187,10 @@ WORK = [
     ("MB of attached frame", large_attachment, 100, 1000),
     ("earlier turns: the last again", last_again, 5, 200),
     ("earlier turns: the first in a new kernel", resume, 5, 200),
+    ("turns with a plot: `antigravity-kernel export`", export, 100, 1000),
 ]
 ONE_WAY = {
+    export: "kernel",
     rows: "Python",
     crowded_page: "kernel",
     large_attachment: "kernel",
@@ -177,6 +207,7 @@ def main():
         mock.patch.object(gemini, "check", lambda request: None),
     ):
         print("First prompt, empty and crowded kernel:", ", ".join(first_prompts(model)))
+        print("Stored for a prompt beside 50,000 variables:", stored_beside_variables(model))
         for label, work, *sizes in WORK:
             if sys.argv[1:] and not any(word in label for word in sys.argv[1:]):
                 continue

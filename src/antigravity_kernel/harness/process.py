@@ -81,7 +81,8 @@ class Process:
         assert self._socket
         try:
             async with asyncio.timeout(_PONG_SECONDS):
-                await (await self._socket.ping())
+                # Without data, websockets takes a number from the user's seeded `random`.
+                await (await self._socket.ping(os.urandom(4)))
         except (TimeoutError, WebSocketException):
             return False
         return True

@@ -15,6 +15,7 @@ from .present import Present, Source
 from .statements import Statement
 
 _QUOTABLE_CHARS = 200  # of a variable's text
+_MOST_QUOTED = 100  # variables
 _COLUMN = re.compile(r"(\w{3,}) \(")
 # Usual names for a reading of the clock, which a prompt mostly means as plain words.
 _PLAIN_WORDS = frozenset({"now", "today", "time", "start", "started", "begin", "end"})
@@ -33,6 +34,7 @@ def gather_evidence(
 ) -> Evidence:
     nearest = [] if turn.computed else _straight_above(present)
     variables = set(_variables(turn, present, nearest))
+    variables |= _quoted_variables(turn, present, told)
     if not turn.computed:
         variables |= _quoted_summaries(turn, present, told, variables)
 
@@ -86,9 +88,21 @@ def _variables(turn: FinishedTurn, present: Present, nearest: list[Source]) -> I
         elif _is_imported_code(value):
             drawn_on = not turn.computed and asks_about(turn, name, present)
         else:
-            drawn_on = name in nearby or words.names(name) or _quotes_value(turn, value)
+            drawn_on = name in nearby or words.names(name)
         if drawn_on:
             yield name
+
+
+def _quoted_variables(turn: FinishedTurn, present: Present, told: Told) -> set[str]:
+    """Where thousands hold a value that it quotes, it had that from one that it was told of."""
+    quoted = {
+        name
+        for name, variable in present.variables.items()
+        if name not in turn.binds
+        and _quotes_value(turn, variable.value)
+        and not _is_clock(name, present)
+    }
+    return quoted if len(quoted) <= _MOST_QUOTED else quoted & told.variables.keys()
 
 
 def _is_clock(name: str, present: Present) -> bool:
