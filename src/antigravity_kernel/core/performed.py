@@ -1,5 +1,6 @@
 """What the calls of a turn really did, from which the turn can become cells."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal
@@ -31,6 +32,11 @@ class Cut:
     finished: tuple[RanStatement, ...] = ()
     unfinished: RanStatement | None = None
     error: str = "Exception"  # the built-in class that catches what it raised
+    identities: Mapping[str, int] = field(default_factory=dict)  # of the values that it bound
+
+    @property
+    def statements(self) -> tuple[RanStatement, ...]:
+        return (*self.finished, self.unfinished) if self.unfinished else self.finished
 
 
 @dataclass

@@ -12,7 +12,7 @@ from ...values.describe import kinds
 from ...values.describe.kinds import Kind
 from ...values.quotations import names_in
 from ..replay.statements import statements_of
-from ..tools.statement_effects import is_plain, names_bound
+from ..tools.statement_effects import is_figure, is_plain, names_bound
 
 _STOPS = ("KeyboardInterrupt", "BaseException")
 _READS_ANY_NAME = {"eval", "exec", "get_ipython", "globals", "locals", "vars", "dir"}
@@ -27,30 +27,45 @@ class Sequel:
 
     namespace: Mapping[str, Any]
     rebound: set[str] = field(default_factory=set)  # before anything can read them
+    looped: set[str] = field(default_factory=set)  # likewise, unless their loop had no round
     statements: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
 
     def add(self, source: str) -> None:
         statements = parsed(source)
         if statements is None:
-            self.rebound.clear()
+            self.rebound, self.looped = set(), set()
         self.statements.update(each.digest for each in statements_of(source))
         for node in reversed(statements or ()):
             self.words |= (reads := _reads(node))
             self.rebound = (self.rebound | surely_bound(node)) - reads
+            self.looped -= reads
+            if isinstance(node, ast.For) and not node.orelse:
+                self.looped |= names_bound(node.target) - _reads(node.iter)
             if any(map(self._may_read_others, reads)):
-                self.rebound.clear()
+                self.rebound, self.looped = set(), set()
+
+    def overwrites(self, name: str, cut: Cut) -> bool:
+        """A loop has had a round if its variable no longer holds what the failed code gave it."""
+        has_changed = cut.identities.get(name) != id(self.namespace.get(name))
+        return name in self.rebound or (name in self.looped and has_changed)
 
     def repeats(self, source: str) -> bool:
         return all(each.digest in self.statements for each in statements_of(source))
 
     def copy(self) -> "Sequel":
-        return Sequel(self.namespace, set(self.rebound), set(self.statements), set(self.words))
+        return Sequel(
+            self.namespace,
+            set(self.rebound),
+            set(self.looped),
+            set(self.statements),
+            set(self.words),
+        )
 
     def _may_read_others(self, name: str) -> bool:
         """As a function of the notebook does, or an object that holds one."""
         value = self.namespace.get(name)
-        if kinds.kind_of(value) in (Kind.MODULE, Kind.FIGURE) or is_plain(value):
+        if _is_library_code(value) or is_figure(value) or is_plain(value):
             return name in _READS_ANY_NAME
         return name not in ("exit", "quit")
 
@@ -64,7 +79,7 @@ class Remains:
 
 def remains_of(cut: Cut, sequel: Sequel, is_quoted: bool) -> Remains:
     """`is_quoted` says that the answer took a figure from what the code printed."""
-    ran = [*cut.finished, *filter(None, [cut.unfinished])]
+    ran = cut.statements
     redrawn = set(_redrawn(ran, cut, sequel))
     kept = _needed(ran, cut, sequel.copy(), redrawn, is_quoted)
     if not redrawn.isdisjoint(kept):  # half of a figure's statements would draw another figure
@@ -102,7 +117,7 @@ def _needed(
                 is_idle = place in redrawn or not (is_finished or each.binds)
             case Effect.UNKNOWN:
                 is_idle = False
-        if not (is_idle and each.binds <= sequel.rebound):
+        if not (is_idle and all(sequel.overwrites(name, cut) for name in each.binds)):
             kept.append(place)
             sequel.add(each.source if is_finished else f"if ...:\n{indented(each.source)}")
     return kept[::-1]
@@ -128,7 +143,15 @@ def _redrawn(ran: Sequence[RanStatement], cut: Cut, sequel: Sequel) -> Iterator[
             yield from places
 
 
-def _reads(node: ast.stmt) -> set[str]:
+def _is_library_code(value: object) -> bool:
+    if kinds.kind_of(value) is Kind.ESTIMATOR and "Pipeline" not in kinds.type_name(value):
+        value = type(value)
+    if kinds.kind_of(value) in (Kind.CLASS, Kind.FUNCTION):
+        return str(getattr(value, "__module__", "")).startswith("sklearn.")
+    return kinds.kind_of(value) is Kind.MODULE
+
+
+def _reads(node: ast.AST) -> set[str]:
     """Words in strings count, since `query` and the magics look names up."""
     words: set[str] = set()
     for each in ast.walk(node):
@@ -148,7 +171,4 @@ def surely_bound(node: ast.stmt) -> frozenset[str]:
             return frozenset().union(*map(names_bound, targets))
         case ast.Import() | ast.ImportFrom() | ast.FunctionDef() | ast.ClassDef():
             return names_bound(node)
-        case ast.For(target, ast.List([_, *_] as items) | ast.Tuple([_, *_] as items)):
-            if not isinstance(items[0], ast.Starred):
-                return names_bound(target)
     return frozenset()

@@ -1,9 +1,11 @@
 """How far code got before it raised: the statements that ran, and what the last may have done."""
 
 import ast
+import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ...core.performed import Cut, Effect, RanStatement
@@ -15,7 +17,21 @@ _Span = tuple[tuple[int, int], tuple[int, int]]
 _REPEATING = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp | ast.Lambda
 
 
-def cut_of(source: str, file: str, error: BaseException, namespace: Mapping[str, Any]) -> Cut:
+def random_state() -> object:
+    """How far NumPy's shared generator has got."""
+    if (random := sys.modules.get("numpy.random")) is None:
+        return None
+    state = random.get_state(legacy=False)["state"]
+    return [each if isinstance(each, int) else each.tobytes() for each in state.values()]
+
+
+def cut_of(
+    source: str,
+    file: str,
+    error: BaseException,
+    namespace: Mapping[str, Any],
+    random_before: object,
+) -> Cut:
     """`file` is the name that the source was compiled under."""
     frames = traceback.extract_tb(error.__traceback__, limit=20)
     frame = next((each for each in frames if each.filename == file), None)
@@ -24,11 +40,15 @@ def cut_of(source: str, file: str, error: BaseException, namespace: Mapping[str,
     if frame and frame.lineno and frame.colno is not None:
         span = (frame.lineno, frame.colno), (frame.end_lineno or 0, frame.end_colno or 0)
         with suppress(RecursionError):
-            return _cut_at(span, source, error, namespace)
+            cut = _cut_at(span, source, error, namespace, random_state() != random_before)
+            bound = (name for each in cut.statements for name in each.binds)
+            return replace(cut, identities={name: id(namespace.get(name)) for name in bound})
     return Cut((), RanStatement(source.strip()), built_in_ancestor(error))
 
 
-def _cut_at(span: _Span, source: str, error: BaseException, namespace: Mapping[str, Any]) -> Cut:
+def _cut_at(
+    span: _Span, source: str, error: BaseException, namespace: Mapping[str, Any], took_random: bool
+) -> Cut:
     statements, caught_by = parsed(source), built_in_ancestor(error)
     if not statements or _span(statements[-1])[1] <= span[0]:
         return Cut((), RanStatement(source.strip()), caught_by)
@@ -37,11 +57,11 @@ def _cut_at(span: _Span, source: str, error: BaseException, namespace: Mapping[s
     last = statements[place]
     parts = _parts_that_ran(last, span, error)
     ran = statements[: place + 1] if parts is None else statements[:place]
-    effects = StatementEffects(ran, namespace)
+    effects = StatementEffects(ran, namespace, took_random)
     finished = [RanStatement(texts[n], *effects.next(statements[n])) for n in range(place)]
     if parts is None:
         return Cut(tuple(finished), RanStatement(texts[place], *effects.next(last)), caught_by)
-    binds = frozenset().union(*map(names_bound, parts))
+    binds = effects.refitted(parts).union(*map(names_bound, parts))
     effect = effects.of(parts)
     if effect is Effect.NONE and effects.draws(last):
         effect = Effect.DRAWS

@@ -17,7 +17,7 @@ from ...values.content import Content
 from ...values.failures import AGENT_CODE, explain, let_go
 from ..table_capture import TableCapture, hear_prints
 from .code_effects import CodeEffects
-from .failed_code import cut_of
+from .failed_code import cut_of, random_state
 from .last_value import show_last_value
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -65,12 +65,13 @@ class RunPython(Tool):
             has_folds = not front_end(self._shell).terminal
             capture.withholds_prints = has_folds and not profile.shows_prints
             with undo.watching(names, expected=self._effects(code).changed), capture:
-                performed.python = code
+                performed.python, random = code, random_state()
                 try:
                     yield
                 except BaseException as error:
                     source = self._as_python(code)
-                    performed.cut = cut_of(source, _file_name(source), error, self._shell.user_ns)
+                    namespace = self._shell.user_ns
+                    performed.cut = cut_of(source, _file_name(source), error, namespace, random)
                     if not isinstance(error, Exception | SystemExit):
                         raise
                     failures.append(error)
