@@ -44,7 +44,7 @@ def kept(*codes, printed="", answer="Done."):
         "# by name\nout = (df.groupby('name')\n  .agg(m=('{}', 'mean'))\n  .round(1))",
         "d = df.dropna().copy()\nd['y'] = d.x * 2\nprint(d)\nout = d['{}']",
         "fig, axes = plt.subplots(1, 2)\nfor ax, c in zip(axes, ['name', '{}']):\n  ax.plot(df[c])",
-        "m = RandomForestRegressor(2, random_state=0)\nm.fit(df[['x']], df.x)\nm.predict(df[['{}']])",
+        "m = RandomForestRegressor(2, random_state=0)\nm.fit(df[['{}']], df.x)",
     ],
 )
 def test_an_attempt_that_the_retry_overwrites_leaves_nothing(code):
@@ -67,6 +67,8 @@ def test_an_attempt_that_the_retry_overwrites_leaves_nothing(code):
         ("c = 1", "for c in []:\n    pass"),
         ("import xml.dom", "import xml"),
         ("plt.plot(df.x)", "out = 1"),
+        ("df.x += 1\nplt.plot(df.x)", "df.x += 1\nplt.plot(df.x)"),
+        ("plt.figure()\nplt.plot(next(rows))", "plt.figure()"),
     ],
 )
 def test_what_a_value_may_depend_on_stays(ran, retry):

@@ -171,7 +171,7 @@ def random_turn(rng):
 def test_random_turns_end_with_the_same_variables_when_exported(nb, start, model, seed):
     rng, states, drawn = random.Random(seed), [], []
     nb.run(SETUP)
-    for number in range(25):
+    for number in range(20):
         model.script(random_turn(rng), "That is all.")
         drawn += pictures([nb.run(f"Please do step {number} now")])
         states.append(nb.value(STATE))

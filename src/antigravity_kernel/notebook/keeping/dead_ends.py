@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...core.performed import Cut, Effect, RanStatement
+from ...core.performed import Cut, Effect
 from ...system.python_text import commented, indented, parsed
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
@@ -28,16 +28,15 @@ class Sequel:
     namespace: Mapping[str, Any]
     rebound: set[str] = field(default_factory=set)  # before anything can read them
     looped: set[str] = field(default_factory=set)  # likewise, unless their loop had no round
-    statements: set[str] = field(default_factory=set)
-    words: set[str] = field(default_factory=set)
+    first: str = ""  # the code that ran next
 
     def add(self, source: str) -> None:
         statements = parsed(source)
         if statements is None:
             self.rebound, self.looped = set(), set()
-        self.statements.update(each.digest for each in statements_of(source))
+        self.first = source
         for node in reversed(statements or ()):
-            self.words |= (reads := _reads(node))
+            reads = _reads(node)
             self.rebound = (self.rebound | surely_bound(node)) - reads
             self.looped -= reads
             if isinstance(node, ast.For) and not node.orelse:
@@ -50,17 +49,8 @@ class Sequel:
         has_changed = cut.identities.get(name) != id(self.namespace.get(name))
         return name in self.rebound or (name in self.looped and has_changed)
 
-    def repeats(self, source: str) -> bool:
-        return all(each.digest in self.statements for each in statements_of(source))
-
     def copy(self) -> "Sequel":
-        return Sequel(
-            self.namespace,
-            set(self.rebound),
-            set(self.looped),
-            set(self.statements),
-            set(self.words),
-        )
+        return replace(self, rebound=set(self.rebound), looped=set(self.looped))
 
     def _may_read_others(self, name: str) -> bool:
         """As a function of the notebook does, or an object that holds one."""
@@ -80,10 +70,11 @@ class Remains:
 def remains_of(cut: Cut, sequel: Sequel, is_quoted: bool) -> Remains:
     """`is_quoted` says that the answer took a figure from what the code printed."""
     ran = cut.statements
-    redrawn = set(_redrawn(ran, cut, sequel))
-    kept = _needed(ran, cut, sequel.copy(), redrawn, is_quoted)
+    repeated = set(_repeated(cut, sequel.first))
+    redrawn = set(_redrawn(cut, repeated, sequel.first))
+    kept = _needed(cut, sequel.copy(), repeated, redrawn, is_quoted)
     if not redrawn.isdisjoint(kept):  # half of a figure's statements would draw another figure
-        kept = _needed(ran, cut, sequel.copy(), set(), is_quoted)
+        kept = _needed(cut, sequel.copy(), repeated, set(), is_quoted)
     lines, gap = [ran[place].source for place in kept], ""
     if cut.unfinished and len(cut.finished) in kept:
         if cut.error in _STOPS:
@@ -100,19 +91,19 @@ def remains_of(cut: Cut, sequel: Sequel, is_quoted: bool) -> Remains:
 
 
 def _needed(
-    ran: Sequence[RanStatement], cut: Cut, sequel: Sequel, redrawn: set[int], is_quoted: bool
+    cut: Cut, sequel: Sequel, repeated: set[int], redrawn: set[int], is_quoted: bool
 ) -> list[int]:
     kept = []
-    for place, each in reversed(list(enumerate(ran))):
+    for place, each in reversed(list(enumerate(cut.statements))):
         is_finished = place < len(cut.finished)
         match each.effect:
             case Effect.NONE:  # another import of the name may not load the same module
                 is_import = is_finished and "import" in names_in(each.source)
-                is_idle = not is_import or sequel.repeats(each.source)
+                is_idle = not is_import or place in repeated
             case Effect.PRINTS:
-                is_idle = not is_quoted or sequel.repeats(each.source)
+                is_idle = not is_quoted or place in repeated
             case Effect.DISPLAYS:
-                is_idle = sequel.repeats(each.source) or not (is_finished or each.binds)
+                is_idle = place in repeated or not (is_finished or each.binds)
             case Effect.DRAWS:
                 is_idle = place in redrawn or not (is_finished or each.binds)
             case Effect.UNKNOWN:
@@ -123,11 +114,24 @@ def _needed(
     return kept[::-1]
 
 
-def _redrawn(ran: Sequence[RanStatement], cut: Cut, sequel: Sequel) -> Iterator[int]:
-    """The statements of each figure that later code draws again."""
+def _repeated(cut: Cut, retry: str) -> Iterator[int]:
+    """After any effect, the same statement may show something else."""
+    again = {each.digest for each in statements_of(retry)}
+    has_effects = any(each.effect is Effect.UNKNOWN for each in cut.statements)
+    for place, each in enumerate(cut.finished):
+        is_there = all(statement.digest in again for statement in statements_of(each.source))
+        if is_there and (each.effect is Effect.NONE or not has_effects):
+            yield place
+
+
+def _redrawn(cut: Cut, repeated: set[int], retry: str) -> Iterator[int]:
+    """The statements of each figure that the retry draws again. Unknown code may draw too."""
+    ran = cut.statements
     figures: list[list[int]] = [[]]
     for place, each in enumerate(ran):
-        if each.effect is Effect.DRAWS:
+        if each.effect is Effect.UNKNOWN:
+            figures[-1].append(place)
+        elif each.effect is Effect.DRAWS:
             if _NEW_FIGURE.search(each.source):
                 figures.append([])
             figures[-1].append(place)
@@ -137,9 +141,9 @@ def _redrawn(ran: Sequence[RanStatement], cut: Cut, sequel: Sequel) -> Iterator[
         sources = [ran[place].source for place in places if place < len(cut.finished)]
         methods = {name for source in sources for name in _METHOD.findall(source)}
         is_half_drawn = len(cut.finished) in places
-        if all(map(sequel.repeats, sources)) or (
-            is_half_drawn and methods - {"subplots", "figure"} <= sequel.words
-        ):
+        is_redrawn = is_half_drawn and methods - {"subplots", "figure"} <= names_in(retry)
+        is_known = all(ran[place].effect is Effect.DRAWS for place in places)
+        if is_known and (is_redrawn or repeated.issuperset(places)):
             yield from places
 
 
