@@ -65,6 +65,14 @@ def test_it_does_not_matter_how_the_text_is_cut_into_writes(pieces, size):
     assert str(in_parts) == str(whole) and not {"\r", "\x1b"} & set(str(whole))
 
 
+def test_a_bar_is_there_for_the_user_until_it_ends():
+    text, bar = OutputText(1000), " 50%|#  | 1/2 [00:01<00:01, 1.0it/s]"
+    text.add("stderr", f"fitting\n\r  0%|   | 0/2 [00:00<?, ?it/s]\r{bar}")
+    assert (str(text), text.bars) == ("fitting", bar)
+    text.add("stderr", "\n")
+    assert (str(text), text.bars) == ("fitting", "")
+
+
 def test_long_output_keeps_both_ends_and_counts_the_rest():
     text = OutputText(4)
     for piece in ("abc\n", "x" * 100, "\nxyz\n"):

@@ -48,6 +48,7 @@ def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook
     expect(dock).to_contain_text("Waiting for you: Run this code?")
     page.keyboard.press(GO_TO_QUESTION)
     expect(notebook.button("Allow")).to_be_focused()
+    page.keyboard.type("ddy")  # which would delete the cell, were the notebook listening
     page.keyboard.down("Shift")
     page.keyboard.down("Enter")
     page.keyboard.up("Shift")

@@ -11,6 +11,9 @@ export function guardCards(leave) {
         return;
       }
       const modified = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
+      // On the control itself, since the shortcuts of command mode match whatever has the focus.
+      const saves = key === "s" && (event.ctrlKey || event.metaKey);
+      target.toggleAttribute("data-lm-suppress-shortcuts", !saves);
       const deliberate = !modified && !event.repeat;
       if (key === "Escape") {
         target.blur();

@@ -37,9 +37,6 @@ export function plugin(actions, registry) {
           for (const row of live.querySelectorAll(".ag-bar")) {
             /** @type {HTMLElement} */ (row).dataset.agKeys = keys;
           }
-          for (const card of live.querySelectorAll(".ag-card")) {
-            card.setAttribute("data-lm-suppress-shortcuts", "true");
-          }
           for (const editor of live.querySelectorAll(".ag-editor:not(.ag-coloured)")) {
             colourEditor(editor, languages);
           }

@@ -174,7 +174,7 @@ class Call:
         self._performed = self._access.performed = Performed(self.event, read_only)
         self._scope.performed.append(self._performed)
         with following(
-            lambda: self._access.output_so_far().text,
+            lambda: self._access.output_so_far().for_user or "",
             self._scope.agent.secrets.redact,
             lambda text: self._scope.reporter.show(Printed(self.event.id, text)),
         ):
@@ -192,8 +192,8 @@ class Call:
         text, output = "The turn was stopped. It may have partly run.", self._access.output_so_far()
         # A hook may be there to withhold results, and a stopped turn can no longer ask it.
         if not output.text or self._scope.agent.hooks.of("post_tool"):
-            return Content(text, for_user=output.text)
-        return Content(f"{text} Its output until then:\n{output.text}", output.media, output.text)
+            return Content(text, for_user=output.for_user or "")
+        return replace(output, text=f"{text} Its output until then:\n{output.text}")
 
     def _worded(self, error: AgentError) -> Content:
         """Advice in plain words is for the model, which made the call. The rest names a setting."""

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Position = tuple[int, int]  # an item's index, and an offset into it if it is text
 _TIME_TO_DRAW = 0.7  # after this long, a page that has not drawn the widgets is sent HTML
 _LONGEST_RESENT = 3_000
+# JupyterLab shows a collapsed output's first line, which would be the style sheet.
+_HEAD = f"<!-- The agent's answer -->\n{style.STATIC}"
 
 
 def between(items: Sequence[Item], start: Position, end: Position | None) -> list[Item]:
@@ -105,7 +107,7 @@ class Segment:
 
     def _send(self, items: Sequence[Item], last_line: str, bundle: Bundle) -> int:
         html = markup.items(items, self._opened) + markup.muted(last_line)
-        sheet = style.STATIC if self.start == (0, 0) else ""  # one serves the whole cell
+        sheet = _HEAD if self.start == (0, 0) else ""  # one serves the whole cell
         bundle["text/html"] = self.html = html and f'{sheet}<div class="ag">{html}</div>'
         if self._channel.can_update or html:
             replaced = self._display_id if self._channel.can_update else None

@@ -97,6 +97,11 @@ class Capture:
             self._catch_up()
             return str(self._text)
 
+    @property
+    def text_with_bars(self) -> str:
+        with self._lock:
+            return f"{self.text}\n{self._text.bars}".strip("\n")
+
     def write(self, text: str, source: object = "stdout") -> None:
         with self._lock:
             self._catch_up()

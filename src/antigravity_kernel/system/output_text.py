@@ -41,6 +41,13 @@ class OutputText:
         last_lines = "".join(_as_read(line + "\n") for line in self._unfinished.values())
         return steady(self._head + gap + self._tail + last_lines).strip("\n")
 
+    @property
+    def bars(self) -> str:
+        """The progress bars that the text leaves out, as they now stand."""
+        plain = (_ESCAPES.sub("", line) for line in self._unfinished.values() if "\r" in line)
+        last = (line.rstrip("\r").rpartition("\r")[2].rstrip() for line in plain)
+        return "\n".join(line for line in last if _BAR_END.search(line))
+
     def _keep(self, text: str) -> None:
         room = self._kept - len(self._head)
         self._head += text[:room]

@@ -96,7 +96,7 @@ class RunPython(Tool):
             return None
 
         scope = (self._shell.user_global_ns, self._shell.user_ns)
-        access.if_stopped(lambda: Content(capture.text, capture.images))
+        access.if_stopped(lambda: Content(capture.text, capture.images, capture.text_with_bars))
         await access.on_host(work)
         text = "\n".join(filter(None, [capture.text, *(steady(explain(f)) for f in failures)]))
         content = Content(text or "It ran, with no output.", capture.images, for_user=text)

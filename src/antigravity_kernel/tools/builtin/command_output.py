@@ -27,6 +27,10 @@ class CommandOutput:
     def text(self) -> str:
         return str(self._text)
 
+    @property
+    def text_with_bars(self) -> str:
+        return f"{self._text}\n{self._text.bars}".strip("\n")
+
     @contextmanager
     def copied(self, command: str, sandboxed: bool) -> Iterator[str]:
         """The command line to give to the harness, which runs `command` and sends us a copy.

@@ -55,7 +55,7 @@ class RunCommand(HarnessTool):
     async def run(self, action: Action, access: ToolAccess) -> Content:
         access.undo.add_irreversible(f"the command `{shorten(action.subject, 200)}`")
         output, settings = CommandOutput(), access.equipment.settings
-        access.if_stopped(lambda: Content(output.text))
+        access.if_stopped(lambda: Content(output.text, for_user=output.text_with_bars))
         sandboxed = settings.sandbox and not action.arguments.get("BypassSandbox")
         with output.copied(action.subject, sandboxed) as line:
             result = await access.run_in_harness(
