@@ -72,6 +72,10 @@ TERSE = """
     monthly revenue trend
     flipper length density
     sales trend
+    summarize @"my file.csv"
+    fix: KeyError
+    df is empty
+    print it
     missing values
     Q1 vs Q2
     option 2
@@ -234,6 +238,9 @@ BROKEN_CODE = """
     list of names = []
     keep cols = ["a"]
     sales sum
+    first name + last name
+    model.fit on train
+    print first name
     housing shape
     len df
     count 0

@@ -45,6 +45,8 @@ def is_short_request(line: Line, is_defined: IsDefined) -> bool:
         return False
     if _starts_like_code(line, is_defined) or has_split_name(line, is_defined):
         return False
+    if _is_about_code(line, is_defined) or _is_complaint(line, is_defined):
+        return True
     if not _has_everyday_words(line, is_defined):
         return False
     return not _parses(line) or _is_only_speech(line, is_defined)
@@ -61,11 +63,11 @@ def is_near_a_request(line: Line) -> bool:
 
 
 def _simplified(line: Line) -> Line:
-    """`f(x).g()` becomes one call, and a label such as `Q1` becomes a word."""
+    """`f(x).g()` becomes one call, and an abbreviation such as `Q1` becomes a word."""
     kinds, tokens = [], []
     for found in re.finditer(r"c(?:\.[cwi])+|.", line.shape):
         token = line.tokens[found.start()]
-        is_label = found[0] == NAME and re.fullmatch(r"[A-Za-z]\d", token)
+        is_label = found[0] == NAME and re.fullmatch(r"[A-Za-z]\d|w/o", token)
         kinds.append(WORD if is_label else found[0][0])
         tokens.append(token)
     return Line(line.text, "".join(kinds), tuple(tokens))
@@ -89,29 +91,38 @@ def _starts_like_code(line: Line, is_defined: IsDefined) -> bool:
         return True
     if keyword.iskeyword(first.lower()) and first not in ("None", "True", "False"):
         return _is_broken_statement(line, is_defined)
+    if first.lower() == "print":
+        return second not in ("it", "them", "that", "this", "just", "only") or is_defined(second)
+    if _is_command(line):
+        return True
+    if "." in first and not _FILE.fullmatch(first):  # `data.sort by price`
+        return True
+    if second == ":":  # an annotation, unless it is `plot: age by sex`
+        return first.lower() not in short_words.VERBS
+    if second.lower() in short_words.SPOKEN:
+        return len(line.shape) == 2 and is_defined(second)
+    if first in _OTHER_LANGUAGES:
+        return not is_topic(second.lower())
+    if first in _BUILTINS and len(line.shape) == 2:  # a call without its brackets
+        is_request = is_topic(second) or _FILE.fullmatch(second) or line.shape[1] == MENTION
+        return not is_request or is_defined(second)
+    if first == "my":
+        return len(line.shape) == 2
+    if _is_known(first.lower()) or first in short_words.USUAL_NAMES or is_defined(first):
+        return False
+    return is_mistyped(first.lower(), _STATEMENTS.__contains__)
+
+
+def _is_command(line: Line) -> bool:
+    first, second = line.tokens[:2]
     if first in _CHANGES_FILES:  # `rm outliers from data` must not remove a file named `data`
         return vocabulary.FUNCTION_WORDS.isdisjoint(line.tokens)
     if first.lower() in vocabulary.COMMANDS:
         return second != "vs"
     if first == "which" and len(line.shape) == 2:
         return not (second == "one" or _is_known(second))
-    if second.lower() in short_words.SPOKEN and second not in short_words.SUBCOMMANDS:
-        return (first.lower() == "print" and line.shape != "www") or (
-            len(line.shape) == 2 and is_defined(second)
-        )
-    if first.lower() == "print" or first in _OTHER_LANGUAGES:
-        return not is_topic(second.lower()) or first.lower() == "print"
-    if first in _BUILTINS and len(line.shape) == 2:  # a call without its brackets
-        is_request = is_topic(second) or _FILE.fullmatch(second) or line.shape[1] == MENTION
-        return not is_request or is_defined(second)
-    if first == "my":
-        return len(line.shape) == 2
-    if first == "make":
-        return second in short_words.SUBCOMMANDS and len(line.shape) == 2
-    if _is_known(first.lower()):
-        return False
-    is_program = second in short_words.SUBCOMMANDS and first.islower()
-    return is_program or is_mistyped(first.lower(), _STATEMENTS.__contains__)
+    is_program = first == "make" or (first.islower() and not _is_known(first))
+    return is_program and second in short_words.SUBCOMMANDS and second != "all"
 
 
 def _is_broken_statement(line: Line, is_defined: IsDefined) -> bool:
@@ -146,6 +157,21 @@ def _is_broken_statement(line: Line, is_defined: IsDefined) -> bool:
     return not (spoken or rest[0] in ("a", "as") or _is_known(rest[-1]))
 
 
+def _is_about_code(line: Line, is_defined: IsDefined) -> bool:
+    """`fix: KeyError` and `explain [a, b]` would parse."""
+    first = line.tokens[0]
+    if first.lower() not in short_words.ABOUT_CODE or is_defined(first) or "=" in line.shape:
+        return False
+    return line.shape[1] == ":" or line.text.lower().startswith("explain ")
+
+
+def _is_complaint(line: Line, is_defined: IsDefined) -> bool:
+    last = line.tokens[-1]
+    return (
+        line.tokens[1:] == ("is", last) and last in short_words.COMPLAINTS and not is_defined(last)
+    )
+
+
 def _has_everyday_words(line: Line, is_defined: IsDefined) -> bool:
     shape, first = line.shape, line.tokens[0].lower()
     words = [
@@ -162,12 +188,13 @@ def _has_everyday_words(line: Line, is_defined: IsDefined) -> bool:
     if re.fullmatch(r"[wk][cisb]\.?", shape):
         return _names_its_object(line, is_defined)
     if re.search("[cisbo]", shape):
-        has_words_together = re.search("[wkn]w|w[kn]|w[ic]w", shape) or _FILE.fullmatch(
+        has_words_together = re.search("[wkn]w|w[kn]|[wk][ic]w", shape) or _FILE.fullmatch(
             line.tokens[1]
         )
-        return bool(has_words_together) and (commands or (speaks and shape[0] != CALL))
+        is_sum = not {"+", "*"}.isdisjoint(line.tokens)  # first name + last name
+        return bool(has_words_together) and (commands or (speaks and not is_sum))
     if re.fullmatch(r"wn\.?", shape):  # `count 0` has lost its `=`
-        return speaks or first in short_words.CHOICES
+        return speaks or first in short_words.CHOICES or (commands and not is_topic(first))
     if first in short_words.QUALITIES and not is_defined(first):
         return True
     if commands or speaks or (first in _DOUBTFUL_KEYWORDS and line.tokens[1] in ("a", "as")):

@@ -95,6 +95,9 @@ CHOICES = words("option number choice step part question plan approach idea")
 # With these, `missing values` is a request, although `values` is an attribute.
 QUALITIES = words("missing unique distinct duplicate duplicated null empty numeric extreme odd")
 
+# What follows a name and `is` in a complaint: `data is wrong`.
+COMPLAINTS = words("wrong bad broken empty blank off weird odd slow missing ugly unreadable")
+
 # Endings of English words, which names of programs and short variables seldom have.
 ENDINGS = (
     *("ly", "ing", "tion", "sion", "ison", "ysis", "ity", "ness", "ance", "ence", "ency", "ship"),

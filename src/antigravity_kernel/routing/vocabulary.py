@@ -17,10 +17,11 @@ REPLIES = frozenset(
         continue go_on go_ahead carry_on keep_going proceed try_again again retry redo undo do_it
         why why_not how_so really explain elaborate summarize summarise shorter great perfect
         looks_good sounds_good never_mind not_quite not_yet not_now of_course and_then fix both
-        help_me pls plz ty nah hmm huh wtf oops ugh cool nice tldr tl;dr eli5 simplify rephrase
-        dedupe deduplicate vectorise vectorize refactor visualise visualize analyse analyze revert
-        bigger smaller larger wider taller darker lighter faster simpler clearer prettier longer
-        not_sure absolutely definitely exactly agreed bye goodbye
+        describe normalise broken more thoughts help_me pls plz ty nah hmm huh wtf oops ugh cool
+        nice tldr tl;dr eli5 simplify rephrase dedupe deduplicate vectorise vectorize refactor
+        visualise visualize analyse analyze revert bigger smaller larger wider taller darker lighter
+        faster simpler clearer prettier longer not_sure absolutely definitely exactly agreed bye
+        goodbye
         sí vale gracias hola continúa sigue adelante sim não obrigado obrigada olá oui merci
         bonjour d'accord vas-y pourquoi ja nein danke bitte hallo weiter warum sì grazie ciao
         continua perché nee bedankt tak dziękuję dalej evet hayır devam teşekkürler tamam lanjut
