@@ -129,6 +129,8 @@ class _Exporter:
                     "files or random numbers, may have depended on it."
                 )
             return []
+        if any(_ASKS_A_MODEL.search(each.source) for each in code.cells):
+            self._note("This turn's code calls the agent, so it still needs a model when it runs.")
         if mark.interrupted:
             self._note("The replay of this turn did not finish. Only what ran is exported.")
         for gap in code.gaps:

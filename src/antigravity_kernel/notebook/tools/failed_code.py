@@ -56,7 +56,7 @@ def _cut_at(
     place = next(n for n, each in enumerate(statements) if _span(each)[1] > span[0])
     last = statements[place]
     parts = _parts_that_ran(last, span, error)
-    ran = statements[: place + 1] if parts is None else statements[:place]
+    ran = [*statements[:place], *([last] if parts is None else parts)]
     effects = StatementEffects(ran, namespace, took_random)
     finished = [RanStatement(texts[n], *effects.next(statements[n])) for n in range(place)]
     if parts is None:

@@ -25,7 +25,7 @@ class StatementEffects:
 
     def __init__(
         self,
-        statements: Sequence[ast.stmt],
+        statements: Sequence[ast.AST],
         namespace: Mapping[str, Any],
         took_random_numbers: bool = True,
     ) -> None:
