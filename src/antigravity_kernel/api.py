@@ -105,7 +105,7 @@ class NotebookAgent:
         instructions: str = "",
         **settings: object,
     ) -> Any:
-        """One question, with only what is given here. Other keywords are settings for this call."""
+        """One question, with all that is given here and no more. Other keywords are settings."""
         asker = _asker(returns, tools, instructions, settings)
         with asker.one(_text(prompt), objects) as bridge:
             bridge.wait()
@@ -135,10 +135,23 @@ class NotebookAgent:
         returns: Any = str,
         tools: Tools = (),
         instructions: str = "",
+        batch: int = 1,
+        estimate: bool = False,
+        with_errors: bool = False,
         **settings: object,
     ) -> Any:
-        """`ask` about each item of a list or Series (`{}`), or each row of a frame (`{column}`)."""
-        return _asker(returns, tools, instructions, settings).many(_text(template), items)
+        """`ask` about each item of a list or column (`{}`), or each row of a frame (`{column}`).
+
+        `batch` rows share a request. `estimate` gives the requests, tokens and dollars, and sends
+        nothing. `with_errors` gives each row's `error` beside its `value`. On Dask and Spark the
+        result is lazy.
+        """
+        from .notebook.maps.dispatch import map_items
+        from .notebook.maps.in_process import MapOptions
+
+        asker = _asker(returns, tools, instructions, settings)
+        options = MapOptions(returns, batch, with_errors)
+        return map_items(asker, _text(template), items, options, estimate)
 
     def cancel(self) -> None:
         """Stop whatever the agent is doing. Any thread may call this."""
@@ -276,18 +289,10 @@ def _restored(turn: "Turn") -> "Turn":
 
 
 def _asker(returns: Any, tools: Tools, instructions: str, settings: dict[str, object]) -> "Asker":
-    from .notebook.ask_and_map import Asker, equipment_for
+    from .notebook.ask_and_map import Asker
 
-    equipment = equipment_for(
-        notebook_session.running, notebook_session.shell, tools, instructions, settings
-    )
-    return Asker(
-        notebook_session.running,
-        notebook_session.shell,
-        notebook_session.cell_log,
-        equipment,
-        expected(returns),
-    )
+    running, shell = notebook_session.running, notebook_session.shell
+    return Asker(running, shell, expected(returns), tools, instructions, settings)
 
 
 def _triggers() -> "Triggers":

@@ -19,7 +19,7 @@ from antigravity_kernel.errors import UsageError
 from antigravity_kernel.settings import SETTINGS
 from antigravity_kernel.tools.builtin.commands import RunCommand
 from antigravity_kernel.tools.builtin.writing import ReplaceFileContent
-from antigravity_kernel.values.rows import Rows
+from antigravity_kernel.values.rows.items import Rows
 
 
 def made_of(*pieces, most=12):

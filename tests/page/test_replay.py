@@ -120,7 +120,7 @@ def test_ask_and_map_replay_each_answer_in_its_place(nb, model):
     before = nb.value("(first, second)")
     nb.restart(ANTIGRAVITY_REPLAY="only", GEMINI_API_KEY=None)
     nb.run_all()
-    assert nb.value("(first, second)") == before and model.count == 7
+    assert nb.value("(first, second)") == before and model.count == 6
     assert nb.attempt("agent.ask('never asked')").error.startswith("ReplayError")
     assert nb.attempt("Is this one recorded?").error.startswith("ReplayError")
 

@@ -114,7 +114,7 @@ def replay(*words: str) -> None:
 def save(name: str = "recordings.json") -> None:
     """Write this kernel's answers of `ask` and `map` to a file, for `%agent replay from`."""
     path, recordings = path_of(name), notebook_session.running.agent.recordings
-    count = recordings.save(path, list(recordings.served))
+    count = recordings.save(path)
     show_note(
         f"Wrote {count} recordings to {path}."
         if count

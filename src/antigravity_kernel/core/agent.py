@@ -48,12 +48,15 @@ class Agent:
         variables = command_environment(settings)
         return Launch(folders, variables, settings.command_timeout, settings.sandbox)
 
-    def learn_secrets(self) -> None:
-        """Each way in calls this before a turn, since it may quote the user's things first."""
+    def learn_secrets(self, changed: Mapping[str, Any] | None = None) -> None:
+        """Each way in calls this before a turn, since it may quote the user's things first.
+
+        `changed` stands for the namespace, where the rest of it is known to be as it was.
+        """
         if (variables := environment()) is not self._learnt_environment:
             self.secrets.learn(variables)
             self._learnt_environment = variables
-        for mapping in (self.settings.command_env, self.namespace):
+        for mapping in (self.settings.command_env, self.namespace if changed is None else changed):
             self.secrets.learn(mapping)
         self.runtime.services.hide_headers(self.settings)
 

@@ -32,8 +32,6 @@ class Prompt:
     result: Expected | None = None
     whole: bool = False  # code will use the answer, so one that was cut short is an error
     context: str = ""  # what the model should know
-    place: str = ""  # tells apart equal prompts in different cells, where there is a choice
-    occurrence: int = 0  # tells apart equal prompts in one place
 
     def __post_init__(self) -> None:
         gather(self.text, self.attachments)

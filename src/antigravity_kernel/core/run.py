@@ -9,11 +9,11 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from ..errors import AgentError, BudgetError
+from ..errors import AgentError
 from ..harness.session import HarnessSession
 from ..harness.trajectory import Trajectory
 from ..models.tape import Recording, Tape
-from ..remedies import ChangeSetting, UseCommand
+from ..remedies import UseCommand
 from ..system.tracing import span
 from .agent import Agent
 from .call_access import CallScope
@@ -28,6 +28,7 @@ from .replies import Replies
 from .reporter import Reporter
 from .results import SET_RESULT, SetResult
 from .steps import Counters, Steps, run_without_harness
+from .time_limit import time_limit
 from .tools import Equipment
 from .turn import Status, Turn
 from .turn_spec import SavedAnswer, TurnSpec
@@ -116,7 +117,8 @@ class TurnRun:
             self.reporter.show(notice)
         try:
             with span(f"invoke_agent {self._spec.equipment.subagent or 'antigravity'}", {}):
-                await self._run_within_time(session)
+                async with time_limit(self._settings):
+                    await self._run(session)
         except asyncio.CancelledError:
             status = "stopped"
             if self._parent:
@@ -136,19 +138,6 @@ class TurnRun:
         if status == "done":
             self.recording = self._record()
         return self._outcome(status, failure, time.monotonic() - started)
-
-    async def _run_within_time(self, session: HarnessSession | None) -> None:
-        seconds = self._settings.turn_timeout
-        try:
-            async with asyncio.timeout(seconds or None) as limit:
-                await self._run(session)
-        except TimeoutError:
-            if not limit.expired():
-                raise
-            raise BudgetError(
-                f"The turn reached its limit of {seconds:g} s.",
-                ChangeSetting("raise it", "turn_timeout", "SECONDS"),
-            ) from None
 
     async def _run(self, session: HarnessSession | None) -> None:
         agent, settings = self._agent, self._settings

@@ -30,8 +30,11 @@ class Progress:
     def __enter__(self) -> Self:
         return self
 
-    def update(self, done: int, note: str = "") -> None:
+    def update(self, done: int, note: str = "", *, now: bool = False) -> None:
+        """With `now` it is shown however short the job has been."""
         self._done, self._note = done, note
+        if now:
+            self._due = 0
         channel = self._channel
         if channel and time.monotonic() >= self._due and self._lock.acquire(blocking=False):
             try:

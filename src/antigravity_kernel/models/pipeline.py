@@ -118,8 +118,7 @@ class Pipeline:
 
     async def destination(self, model: str, settings: Settings) -> Destination:
         provider = self.services.provider(model, settings)
-        address = provider.address if provider.hosted else ""
-        tariff = self.prices.tariff(provider.name, address, settings.service_tier)
+        tariff = self.prices.tariff(provider.name, provider.address, settings.service_tier)
         if model == settings.model and (await choose_profile(settings, self.services)).fenced_code:
             provider = SmallModel(provider)
         return Destination(provider, tariff)

@@ -16,8 +16,10 @@ from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from ..system.private_files import make_folder, write_atomically
+from ..system.proxies import is_loopback
 from .service import is_gemini, is_local
 from .tape import digest
 from .wire import Usage
@@ -44,7 +46,7 @@ _FREE: Schedule = [[Rates(-1, 0, 0, 0, 0)]] * 24
 
 
 class Tariff:
-    """One model's prices. Await `loaded` before anything else."""
+    """One model's prices. Await `loaded` first. A server on this machine has no `address`."""
 
     def __init__(self, model: str, address: str, tier: str) -> None:
         self._schedule: Future[Schedule] = Future()
@@ -96,7 +98,8 @@ class Prices:
         self._tariffs: dict[tuple[str, str, str], Tariff] = {}
 
     def tariff(self, model: str, address: str, tier: str) -> Tariff:
-        """`address` is that of the service, or empty if the model runs on this machine."""
+        if is_local(model) or is_loopback(urlsplit(address).hostname or ""):
+            address = ""
         key = (model, address, tier.removeprefix("auto"))
         if key not in self._tariffs:
             self._tariffs[key] = Tariff(*key)

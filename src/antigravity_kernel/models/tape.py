@@ -16,6 +16,7 @@ from .wire import Json, Reply
 
 # Stands for the workspace in recordings, so that they serve in another folder.
 _WORKSPACE = "${antigravity:workspace}"
+_SHORTEST_WORKSPACE = 4  # a root folder would match everywhere
 _DEEPEST_SUBAGENT = 10
 _PART_KINDS = {"text", "functionCall", "functionResponse", "inlineData", "fileData"}
 
@@ -27,17 +28,21 @@ def digest(*values: object) -> str:
 
 
 def portable(value: object, workspace: str) -> Any:
-    return _swapped(value, workspace, json.dumps(workspace)[1:-1], _WORKSPACE)
+    return json.loads(portable_json(value, workspace))
+
+
+def portable_json(value: object, workspace: str) -> str:
+    """`portable`, written as JSON."""
+    text = json.dumps(value)
+    if len(workspace) < _SHORTEST_WORKSPACE:
+        return text
+    return text.replace(json.dumps(workspace)[1:-1], _WORKSPACE)
 
 
 def localised(value: object, workspace: str) -> Any:
-    return _swapped(value, workspace, _WORKSPACE, json.dumps(workspace)[1:-1])
-
-
-def _swapped(value: object, workspace: str, old: str, new: str) -> Any:
-    if len(workspace) < 4:  # a root folder would match everywhere
+    if len(workspace) < _SHORTEST_WORKSPACE:
         return value
-    return json.loads(json.dumps(value).replace(old, new))
+    return json.loads(json.dumps(value).replace(_WORKSPACE, json.dumps(workspace)[1:-1]))
 
 
 @dataclass(frozen=True)

@@ -1,39 +1,33 @@
-"""`agent.ask` and `agent.map` as the caller sees them: silent but for warnings and approvals."""
+"""`agent.ask`, and what `agent.map` shares with it: silent but for warnings and approvals."""
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from ..core.asking.questioner import Answer, Questioner
 from ..core.events import Event, Notice
 from ..core.host import Approval, Decision, Host
-from ..core.prompt import Expected, Prompt, gather
-from ..core.restoring import restored_turn
-from ..core.stateless import Batch, ask, value_of, would_replay
+from ..core.prompt import Attachment, Expected, Prompt, gather
 from ..core.thread_bridge import ThreadBridge
 from ..core.tools import Equipment, Tool
 from ..core.turn import Turn
 from ..core.view import View
-from ..display import Progress, show_mark, view_for
+from ..display import show_mark, view_for
 from ..display.render.characters import printable
-from ..errors import AgentError, LimitError, ModelError, StoppedError, UsageError
-from ..jupyter.frontend import front_end
-from ..models.tape import digest
+from ..errors import StoppedError, UsageError
+from ..models.recordings import Origin
+from ..models.tape import Recording
 from ..models.wire import Json
 from ..settings import Settings
 from ..tools.functions import FunctionTool
-from ..values.rows import Rows
-from .cell_log import CellLog
-from .page_turns import attached
+from ..values.whole.objects import whole_content
 from .running_agent import RunningAgent
 from .setup.choosing import ensure_model
 from .stream import attending
-
-_MAX_COUNTED = 100_000
-_counting = threading.Lock()
 
 
 class ApprovalsOnlyView(View):
@@ -49,7 +43,7 @@ class ApprovalsOnlyView(View):
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice) and event.warning:
-            print(printable(event.text), file=sys.stderr)
+            warn(event.text)
 
     def tick(self) -> None:
         self._on_tick()
@@ -71,115 +65,76 @@ class ApprovalsOnlyView(View):
             self._shown.close(replace(turn, items=()))
 
 
-@dataclass(frozen=True)
 class Asker:
     """What one call of `ask` or `map` works with."""
 
-    running: RunningAgent
-    shell: Any
-    cell_log: CellLog | None
-    equipment: Equipment
-    result: Expected | None
+    def __init__(
+        self,
+        running: RunningAgent,
+        shell: Any,
+        result: Expected | None,
+        tools: Sequence[object],
+        instructions: str,
+        overrides: Mapping[str, object],
+        origin: Origin | None = None,
+    ) -> None:
+        self.running, self.shell, self.origin = running, shell, origin or running.origin()
+        self.settings = settings = Settings(running.agent.settings)
+        settings.update({name: value for name, value in overrides.items() if value is not None})
+        if settings.origin("replay") == "default" and self.origin.unattended:
+            settings.update({"replay": "off"})  # a job that runs every night wants tonight's answer
+        running.agent.learn_secrets(running.changed_variables())
+        if isinstance(tools, str) or callable(tools):
+            raise UsageError(
+                "tools= takes a list of functions or tool names. Put brackets around it."
+            )
+        chosen = [as_tool(running, each) for each in tools]
+        self.equipment = Equipment(settings, instructions, {tool.name: tool for tool in chosen})
+        self.questioner = Questioner(running.agent, self.equipment, result)
 
     def one(
         self, text: str, objects: Sequence[object]
-    ) -> AbstractContextManager[ThreadBridge[Turn]]:
-        attachments = gather(text, attached(objects))
-        prompt = self._counted(
-            Prompt(text, attachments, self.result, True, place=_place_of(self.cell_log))
-        )
-        self._ensure_model([prompt])
+    ) -> AbstractContextManager[ThreadBridge[Answer]]:
+        questioner, recordings = self.questioner, self.running.agent.recordings
+        prompt = questioner.prompt(text, gather(text, _attached(objects)))
+        key, saved = self._recorded(prompt)
+        recalled = questioner.recalled(saved)
+        self.ensure_model(replays=bool(saved if self.equipment.tools else recalled))
 
-        async def work(host: Host) -> Turn:
-            return (await ask(self.running.agent, self.equipment, prompt, host))[0]
+        async def work(host: Host) -> Answer:
+            answer = recalled or await questioner.answer(prompt, key, host, saved)
+            recordings.keep(self.origin, [answer.recording], is_row=False)
+            if problem := recordings.take_problem():
+                host.show(Notice(problem, warning=True))
+            return answer
 
         return attending(self.running, work, ApprovalsOnlyView(self.shell), text)
 
-    def value(self, bridge: ThreadBridge[Turn]) -> Any:
-        turn = bridge.result or Turn("", status="stopped")
-        return value_of(restored_turn(turn, self.running.agent.secrets), self.result is not None)
+    def value(self, bridge: ThreadBridge[Answer]) -> Any:
+        if bridge.result is None:
+            raise StoppedError("The turn was cancelled before it had an answer. Ask again.")
+        return bridge.result.value
 
-    def many(self, template: str, items: Any) -> Any:
-        rows, place = Rows(template, items), _place_of(self.cell_log)
+    def ensure_model(self, replays: bool) -> None:
+        ensure_model(self.running, self.shell, self.settings, lambda: replays)
 
-        def prompt_for(number: int) -> Prompt:
-            return self._counted(Prompt(*rows.fill(number), self.result, True, place=place))
-
-        wanted = [number for number in range(len(rows)) if not rows.is_missing(number)]
-        prompts = (Prompt(*rows.fill(number), self.result, True) for number in wanted)
-        with suppress(LimitError):  # that row will fail by itself
-            self._ensure_model(prompts)
-        batch = Batch(len(rows), ((number, partial(prompt_for, number)) for number in wanted))
-
-        def report() -> None:
-            notes = {
-                "tokens": batch.tokens,
-                "replayed": batch.replayed,
-                "failed": len(batch.errors),
-            }
-            progress.update(
-                batch.finished, " · ".join(f"{n:,} {what}" for what, n in notes.items() if n)
-            )
-
-        try:
-            with Progress(self.shell, "agent.map", len(wanted)) as progress:
-                work = partial(batch.run, self.running.agent, self.equipment)
-                with attending(self.running, work, ApprovalsOnlyView(self.shell, report)) as bridge:
-                    bridge.wait()
-                    report()
-            if not bridge.result:
-                raise StoppedError("agent.map was cancelled.")
-            if batch.errors and len(batch.errors) == len(wanted):
-                raise ModelError(f"Every row failed. The first: {batch.errors[wanted[0]]}")
-        except AgentError as error:
-            done = batch.finished - len(batch.errors)
-            if done:
-                error.cause += f" The {done:,} finished rows are kept: run it again to go on."
-            vars(error)["results"] = rows.shape(batch.values, batch.errors)
-            raise
-        if batch.errors:
-            first = min(batch.errors)
-            message = (
-                f"{len(batch.errors):,} of {len(rows):,} rows failed and are None. Run it again to "
-                f"ask only those. Row {rows.label(first)!r}: {batch.errors[first]}"
-            )
-            print(printable(message), file=sys.stderr)
-        return rows.shape(batch.values, batch.errors)
-
-    def _ensure_model(self, prompts: Iterable[Prompt]) -> None:
-        agent, wait = self.running.agent, self.running.background.wait
-
-        def replays() -> bool:
-            return all(wait(would_replay(agent, self.equipment, prompt)) for prompt in prompts)
-
-        ensure_model(self.running, self.shell, self.equipment.settings, replays)
-
-    def _counted(self, prompt: Prompt) -> Prompt:
-        """Number equal questions, so that a replay gives each the answer that it had."""
-        key, asked = digest(prompt.question()), self.running.asked
-        with _counting:
-            if len(asked) > _MAX_COUNTED:
-                asked.clear()
-            asked[key] += 1
-            return replace(prompt, occurrence=asked[key] - 1)
+    def _recorded(self, prompt: Prompt) -> tuple[str, Recording | None]:
+        """Equal questions are numbered, so that each is a sample with an answer of its own."""
+        agent, keys, origin = self.running.agent, self.questioner.keys, self.origin
+        parts = agent.secrets.redact_json(prompt.question())
+        occurrence = agent.recordings.count(origin, keys.of(parts))
+        key, mode = keys.of(parts, occurrence), self.settings.replay
+        if mode == "off" or (origin.again_alone and mode != "only"):
+            return key, None
+        saved = agent.recordings.sample(origin, key)
+        if saved is None and (unnamed := _as_in_format_1(prompt)) != prompt:
+            earlier = keys.of(agent.secrets.redact_json(unnamed.question()), occurrence)
+            saved = agent.recordings.sample(origin, earlier)
+        return key, saved
 
 
-def equipment_for(
-    running: RunningAgent,
-    shell: Any,
-    tools: Sequence[object],
-    instructions: str,
-    overrides: dict[str, object],
-) -> Equipment:
-    settings = Settings(running.agent.settings)
-    settings.update({name: value for name, value in overrides.items() if value is not None})
-    if settings.origin("replay") == "default" and (shell is None or front_end(shell).headless):
-        settings.update({"replay": "off"})  # a job that runs every night wants tonight's answer
-    running.agent.learn_secrets()
-    if isinstance(tools, str) or callable(tools):
-        raise UsageError("tools= takes a list of functions or tool names. Put brackets around it.")
-    chosen = [as_tool(running, each) for each in tools]
-    return Equipment(settings, instructions, {tool.name: tool for tool in chosen})
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 def as_tool(running: RunningAgent, given: Any) -> Tool:
@@ -192,5 +147,13 @@ def as_tool(running: RunningAgent, given: Any) -> Tool:
     return FunctionTool(given)
 
 
-def _place_of(cell_log: CellLog | None) -> str:
-    return digest(cell_log.current.source.strip()) if cell_log and cell_log.current else ""
+def _attached(objects: Sequence[object]) -> Iterator[Attachment]:
+    for number, value in enumerate(objects, 1):
+        name = f" ({value.name})" if isinstance(value, Path) else ""
+        yield f"object {number}{name}", whole_content(value)
+
+
+def _as_in_format_1(prompt: Prompt) -> Prompt:
+    """It did not give the names of files."""
+    numbered = enumerate(prompt.attachments, 1)
+    return replace(prompt, attachments=tuple((f"object {n}", each[1]) for n, each in numbered))

@@ -14,7 +14,9 @@ from ..errors import UsageError
 from ..jupyter.capture import Capture
 from ..tools.functions import FunctionTool
 from .cell_log import CellLog
+from .changed_variables import ChangedVariables
 from .context.briefing import briefing
+from .origins import CellOrigins
 from .page_turns import PageTurns, Request
 from .running_agent import RunningAgent
 from .stream import Stream, attending
@@ -37,7 +39,10 @@ class Chat:
         running.conversation.watch_variables = follow_variables(shell, cell_log).watching
         running.toolbox.place_instructions = lambda: briefing(self.timeline.notebook)
         running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
-        cell_log.on_start += [running.asked.clear, self.follow_definitions]
+        folder = running.agent.workspace.root
+        running.origin = CellOrigins(shell, cell_log, self.timeline, folder).current
+        running.changed_variables = ChangedVariables(shell.user_ns, cell_log)
+        cell_log.on_start.append(self.follow_definitions)
 
     def stream(
         self,

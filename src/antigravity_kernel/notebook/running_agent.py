@@ -3,9 +3,11 @@
 import atexit
 import logging
 import os
-from collections import Counter, deque
+from collections import deque
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..configuration import closed_folders, store_folder
 from ..core.agent import Agent
@@ -13,9 +15,11 @@ from ..core.conversation import Conversation
 from ..core.runtime import Runtime
 from ..core.thread_bridge import ThreadBridge
 from ..models.profile import Profile
+from ..models.recordings import Origin
 from ..settings import Settings
 from ..system.io_thread import Background
 from ..tools.toolbox import Toolbox
+from .origins import script_origin
 
 
 class RecentLog(logging.Handler):
@@ -39,7 +43,11 @@ class RunningAgent:
         self.toolbox = Toolbox(self.agent)
         self.conversation = Conversation(self.agent, self.toolbox, self.runtime.store.new(folder))
         self.bridges: set[ThreadBridge[object]] = set()  # under way, for `agent.cancel`
-        self.asked: Counter[str] = Counter()  # how often the running cell has asked each question
+        # For `ask` and `map`. A notebook replaces these two, since it knows its cells.
+        self.origin: Callable[[], Origin] = script_origin
+        self.changed_variables: Callable[[], Mapping[str, Any] | None] = lambda: None
+        self.unfinished_maps: dict[str, float] = {}  # when each began, by its question
+        self.output_per_row: dict[tuple[str, int], float] = {}  # tokens, by question and batch
         self.log = RecentLog()
         logger = logging.getLogger(__name__.partition(".")[0])
         logger.addHandler(self.log)
@@ -59,6 +67,7 @@ class RunningAgent:
         for name in ("policy", "hooks", "budget", "namespace"):
             setattr(child.agent, name, getattr(self.agent, name))
         child.toolbox.functions = self.toolbox.functions
+        child.origin = self.origin
         return child
 
     def close(self) -> None:

@@ -33,13 +33,15 @@ class PageOfExtension:
             return PageCell(each.id, each.kind, each.source, self._marks.read(stored), ran)
 
         cleared = reading.cleared
-        again_alone = cell.id in self._answered and cell.id not in reading.together
+        is_run_all = cell.id in reading.together
+        again_alone = cell.id in self._answered and not is_run_all
         return PageView(
             [told(each, each.marks) for each in reading.cells[:place]],
             [told(e, e.marks or cleared.get(e.id, ())) for e in reading.cells[place + 1 :]],
             self._marks.read(cleared.get(cell.id, ())),
             not (reading.ask_again or again_alone),
             str(self._path(reading.path)),
+            lambda last_run: is_run_all,
         )
 
     def _path(self, served: str) -> Path:

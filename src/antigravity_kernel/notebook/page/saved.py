@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from ...models.tape import digest
@@ -70,8 +71,9 @@ class PageOfFile:
                 below.append(replace(each, marks=each.marks or self._shown_last(each.id)))
         saved = self._shown_last(cells[place].id)
         answered = cell.id in self._given and all(map(is_settled, self._given[cell.id].marks))
-        tries_saved = not answered or _all_ran_since(self._given[cell.id].execution, cells[:place])
-        return PageView(above, below, saved, tries_saved, notebook)
+        is_run_all_since = partial(_all_ran_since, above=cells[:place])
+        tries_saved = not answered or is_run_all_since(self._given[cell.id].execution)
+        return PageView(above, below, saved, tries_saved, notebook, is_run_all_since)
 
     def add(self, cell: Cell, mark: Mark, stored: Json) -> None:
         given = self._given.get(cell.id)

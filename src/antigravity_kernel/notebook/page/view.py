@@ -1,6 +1,6 @@
 """The notebook as the running cell finds it. Each kind of front end gives it in this one form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,6 +25,8 @@ class PageView:
     saved: tuple[Mark, ...] = ()  # what the running cell showed before this run
     tries_saved: bool = False  # whether this run is one that a saved answer may serve
     notebook: str = ""  # its path, if it has one
+    # Given the running cell's last run, whether other cells are run with it, as in Run All.
+    is_run_all_since: Callable[[Cell], bool] = lambda last_run: False
 
 
 class Page(Protocol):

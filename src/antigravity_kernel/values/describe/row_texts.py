@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..secret_cells import placeholder_for
-from ..secret_names import claim_of_column, is_secret_cell
+from ..secret_cells import screened
 from .numbers import digits_for, is_computed, is_float, rounded
 from .previews import clip, counted, preview
 from .tables import Table
@@ -35,7 +34,7 @@ def rows_text(
     for start in range(0, wanted, step):
         batch = []
         for name, column in zip(names, columns, strict=True):
-            cells = _screened(name, table.cells(column, start, min(start + step, wanted)))
+            cells = screened(name, table.cells(column, start, min(start + step, wanted)))
             if not exact and any(map(is_computed, cells)):
                 cells, is_rounded = _rounded(cells), True
             batch.append(cells)
@@ -59,17 +58,6 @@ def rows_text(
     if is_rounded:
         caption += ", long floats rounded"
     return "\n".join([f"{caption}:", *lines])
-
-
-def _screened(name: str, cells: list[Any]) -> list[Any]:
-    """A column's cells, with placeholders for those that its name makes secret."""
-    if not (claim := claim_of_column(name)):
-        return cells
-    texts = [cell if type(cell) is str else preview(cell, 200) for cell in cells]
-    return [
-        placeholder_for(name, text) if is_secret_cell(claim, text) else cell
-        for cell, text in zip(cells, texts, strict=True)
-    ]
 
 
 def _rounded(cells: list[Any]) -> list[Any]:

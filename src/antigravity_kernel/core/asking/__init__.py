@@ -1,0 +1,1 @@
+"""Stateless questions, one or many at once. Each sends only what it is given."""

@@ -1,0 +1,1 @@
+"""`agent.map`, in this process or on the workers of a cluster."""
