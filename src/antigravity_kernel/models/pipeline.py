@@ -31,6 +31,7 @@ MAX_REPLY_CHARS = 1_000_000  # twice what a model that writes 128,000 tokens can
 MAX_CALLS = 500  # in one reply
 MAX_NESTING = 100  # of a call's arguments
 
+_JITTER = random.SystemRandom()  # the usual one is the user's, who may have seeded it
 _WORTH_ANOTHER_TRY = {
     "STOP": "an empty reply",
     "MALFORMED_FUNCTION_CALL": "a malformed tool call",
@@ -225,7 +226,7 @@ class Pipeline:
                 if limited and pace.successes > successes:
                     failures = 0  # others get through, so this is a queue and not a wall
                 successes = pace.successes
-                wait = error.delay or min(0.5 * 2**failures, 30) * random.uniform(1, 1.25)
+                wait = error.delay or min(0.5 * 2**failures, 30) * _JITTER.uniform(1, 1.25)
                 failures += 1
                 log.info("%s failed: %s", provider.name, error)
                 if wait > MAX_WAIT_SECONDS:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ class CellOrigins:
         self._shell, self._log, self._timeline, self._folder = shell, log, timeline, folder
         self._pid = os.getpid()
         self._last_to_ask: dict[str, Cell] = {}  # for each cell, its last run that may have asked
-        self._again_alone = False
+        self._run_again_alone: weakref.WeakSet[Cell] = weakref.WeakSet()
         self._known: tuple[Cell, Origin] | None = None
         log.on_start.append(self._note_start)
         if hasattr(os, "register_at_fork"):
@@ -46,7 +47,7 @@ class CellOrigins:
             cell.id if cell.id and cell.stable_id else source,
             source,
             unattended,
-            self._again_alone,
+            cell in self._run_again_alone,
             self._is_off_the_page,
         )
         self._known = (cell, origin)
@@ -65,7 +66,8 @@ class CellOrigins:
         """The page is read now, since the thread or the process that asks may be unable to."""
         cell = self._log.current
         last = self._last_to_ask.get(cell.key) if cell else None
-        self._again_alone = bool(last and not self._timeline.place().view.is_run_all_since(last))
+        if cell and last and not self._timeline.place().view.is_run_all_since(last):
+            self._run_again_alone.add(cell)
 
     def _is_off_the_page(self, source: str) -> bool:
         if os.getpid() != self._pid or threading.current_thread() is not threading.main_thread():

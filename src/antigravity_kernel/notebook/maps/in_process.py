@@ -13,7 +13,7 @@ from ...core.asking.plan import Plan
 from ...display import Progress
 from ...errors import AgentError, ModelError, QuotaError, StoppedError, UsageError
 from ...models.prices import as_money
-from ...system.interrupts import let_in
+from ...system.interrupts import interruption, let_in
 from ...values.describe.previews import counted
 from ...values.rows.columns import shaped, shaped_with_errors
 from ...values.rows.items import Rows
@@ -93,7 +93,7 @@ class RowMap:
                     bridge.wait()
             except KeyboardInterrupt:
                 progress.update(job.finished, f"{_spent(job)} · stopped. {_kept(job)}", now=True)
-                raise
+                raise interruption("") from None
             finally:
                 self._plan.spread()
             progress.update(job.finished, _note(job))
