@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from IPython.core.inputtransformer2 import TransformerManager
-
 from ...system.python_text import parsed
 from ..page.kept_code import KeptCode
 from ..tools.code_effects import CodeEffects
 from ..tools.statement_effects import names_bound
 from .dead_ends import surely_bound
+from .magics import without_magics
 
 _FILE = re.compile(r"[\w./-]+\.[A-Za-z]\w{1,7}(?=['\"])")
 _WRITES = re.compile(r"\.to_|save|write|dump|^_file = ")
@@ -73,5 +72,5 @@ def _made_by(code: KeptCode, namespace: Mapping[str, Any]) -> Iterator[str]:
 def _statements(source: str) -> list[ast.stmt]:
     statements = parsed(source)
     if statements is None:
-        statements = parsed(TransformerManager().transform_cell(source))
+        statements = parsed(without_magics(source))
     return statements or []

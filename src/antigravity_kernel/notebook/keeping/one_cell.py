@@ -16,6 +16,7 @@ from ...system.python_text import Positions, parsed
 from ..cell_log import Cell, CellLog
 from ..page.kept_code import KeptCell, KeptCode
 from ..tools.statement_effects import StatementEffects
+from .magics import without_magics
 
 _SECTION = re.compile(
     r"^# In place of the prompt “.*” \((\w{8})\)\..*\n(?s:.*?)^# End of that prompt's code\.$\n*",
@@ -107,12 +108,11 @@ def _joined(cells: Sequence[KeptCell]) -> str:
 
 def _as_parts(cells: Sequence[KeptCell]) -> Iterator[str]:
     """Each shows what it showed as a cell, and its figures are finished before the next begin."""
-    from IPython.core.inputtransformer2 import TransformerManager
 
     for cell in cells:
         source = cell.source
         if source.startswith("%%") or (cell is not cells[-1] and parsed(source) is None):
-            source = TransformerManager().transform_cell(source).strip()
+            source = without_magics(source).strip()
         if cell is not cells[-1] or cell.displays:
             if cell.printed:
                 source = showing_its_value(source, "display")

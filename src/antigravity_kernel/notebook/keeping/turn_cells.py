@@ -18,6 +18,7 @@ from ...values.secrets.placeholders import PLACEHOLDER
 from ..page.kept_code import KeptCell, KeptCode
 from ..page.marks import TurnMark
 from ..replay.page_edits import changed_the_page
+from .magics import without_magics
 from .prose import as_markdown, as_quotation
 from .recording import Work, as_performed, kept_code
 
@@ -133,9 +134,7 @@ def _reading_secrets(source: str) -> str:
         return PLACEHOLDER.sub(lambda found: f"${{{_variable_for(found[0])}:?}}", source)
     statements = parsed(source)
     if statements is None:  # it has a magic, and this gives that as Python
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        statements = parsed(source := TransformerManager().transform_cell(source))
+        statements = parsed(source := without_magics(source))
     wraps = []
     for node in (each for statement in statements or () for each in _strings(statement)):
         for placeholder in dict.fromkeys(PLACEHOLDER.findall(ast.unparse(node))):
