@@ -39,8 +39,8 @@ C
 
 [[ -e $folder/built ]] || build
 windows() { winepath --windows "$1"; }
-windows "$PWD/src" >"$python/Lib/site-packages/checkout.pth"
-cp src/_antigravity_alias.py src/antigravity_alias.pth "$python/Lib/site-packages"
+uv pip install --quiet --no-deps --reinstall --target "$python/Lib/site-packages" .
+cp -r "$python/Lib/site-packages/share" "$python" # where Jupyter looks for the kernelspec
 WINEPATH="$(windows "$python");$(windows "$python/Library/bin")"
 export WINEPATH
 # Python under Wine needs pipes for its standard streams.

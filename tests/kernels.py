@@ -233,7 +233,8 @@ class Kernel:
         found = []
         for child in self.process.children(recursive=True):
             with suppress(psutil.Error):
-                if child.name().removesuffix(".exe") == "localharness" and is_running(child):
+                name = Path(child.cmdline()[0]).stem if sys.platform == "win32" else child.name()
+                if name == "localharness" and is_running(child):
                     found.append(child)
         return found
 

@@ -54,6 +54,7 @@ def test_a_notebook_of_format_1_replays_what_can_be_checked(start, model, folder
     assert [typed(request)[-1] for request in model.requests] == asked
 
     nb.save()  # its answers are now in the notebook
+    nb.close()
     shutil.rmtree(store)
     nb.restart()
     nb.run_all(answers=["y"])

@@ -68,7 +68,9 @@ class PromptReferences:
         agent, folder = self._agent, self._folder
         before_cd = agent.workspace.root / label
         if references.names_a_file(label, agent.workspace.root) and _is_offered(agent, before_cd):
-            return references.spelled(Path(os.path.relpath(before_cd, folder)).as_posix())
+            same_drive = before_cd.drive == folder.drive
+            path = Path(os.path.relpath(before_cd, folder)) if same_drive else before_cd
+            return references.spelled(path.as_posix())
         choices = references.neighbours(label, agent.namespace, folder)
         for near in difflib.get_close_matches(label, choices):
             if _is_offered(agent, folder / near) or not references.names_a_file(near, folder):

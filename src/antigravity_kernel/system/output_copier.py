@@ -26,10 +26,8 @@ def _start(argv: list[str]) -> tuple[int, int]:
     if os.isatty(1):
         termios.tcsetwinsize(theirs, termios.tcgetwinsize(1))
     redirections = [(os.POSIX_SPAWN_DUP2, theirs, 1), (os.POSIX_SPAWN_DUP2, theirs, 2)]
-    ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
-    pid = os.posix_spawnp(
-        argv[0], argv, os.environ, file_actions=redirections, setsigdef=ignored_by_python
-    )
+    ignored = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)  # by Python, and by the harness
+    pid = os.posix_spawnp(argv[0], argv, os.environ, file_actions=redirections, setsigdef=ignored)
     os.close(theirs)
     return pid, ours
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 from ...core.tools import Action, ProgramFailure, ToolAccess, ToolFailure
 from ...errors import UsageError
 from ...models.wire import Json
+from ...system import shells
 from ...values.content import Content, shorten
 from .command_output import CommandOutput
 from .harness_tool import HarnessTool, read_result
@@ -31,7 +32,7 @@ def plan_command(arguments: Json, access: ToolAccess, title: str) -> Action:
         arguments | {"Cwd": str(folder)},
         subject=command,
         detail=command,
-        language="bash",
+        language=shells.LANGUAGE,
         asks=True,
         always_asks=bypass,
         refusal=workspace.refusal(folder),
