@@ -80,20 +80,21 @@ class NotebookAgent:
     @held()
     def chat(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """Do what a prompt cell does, and return the turn. With `returns`, read `turn.value`."""
-        return notebook_session.chat.stream(_text(prompt), objects, expected(returns)).wait()
+        result = expected(returns, any_class=True)
+        return notebook_session.chat.stream(_text(prompt), objects, result).wait()
 
     async def chat_async(self, prompt: str, *objects: object, returns: Any = None) -> "Turn":
         """`chat`, to be awaited."""
-        return await notebook_session.chat.stream(
-            _text(prompt), objects, expected(returns)
-        ).wait_async()
+        result = expected(returns, any_class=True)
+        return await notebook_session.chat.stream(_text(prompt), objects, result).wait_async()
 
     def stream(self, prompt: str, *objects: object, returns: Any = None) -> "Stream":
         """`chat` without the drawing: iterate over the events with `for` or `async for`."""
         from .notebook.ask_and_map import ApprovalsOnlyView
 
         view = ApprovalsOnlyView(notebook_session.shell)
-        return notebook_session.chat.stream(_text(prompt), objects, expected(returns), view=view)
+        result = expected(returns, any_class=True)
+        return notebook_session.chat.stream(_text(prompt), objects, result, view=view)
 
     @held()
     def ask(

@@ -37,9 +37,8 @@ def send(line: str, body: str) -> None:
         if _SLASHES[slash]:
             return COMMANDS[_SLASHES[slash]].run("")
     name = options.get("--to")
-    result = (
-        expected(_type(options["--schema"], chat.shell.user_ns)) if "--schema" in options else None
-    )
+    returns = _type(options["--schema"], chat.shell.user_ns) if "--schema" in options else None
+    result = expected(returns, any_class=True)
     fresh = "--fresh" in options
     turn = chat.stream(text, (), result, whole=bool(name), fresh=fresh, to=name or "").wait()
     if name:

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from ..errors import LimitError, UsageError
 from ..models.wire import Json
@@ -23,6 +23,16 @@ class Expected(Protocol):
     def schema(self) -> Json: ...
 
     def validate(self, value: Any) -> Any: ...
+
+
+@runtime_checkable
+class ExpectedObject(Expected, Protocol):
+    """A type that a variable's object can be checked against."""
+
+    name: str
+    has_json_form: bool
+
+    def validate_object(self, value: Any, variable: str) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -81,10 +91,10 @@ def media_part(media: Media) -> Json:
 
 
 @held()
-def expected(returns: Any) -> Expected | None:
-    """The result for a type. Text needs no tool to carry it."""
+def expected(returns: Any, any_class: bool = False) -> Expected | None:
+    """The result for a type. Text needs no tool to carry it, and `any_class` needs a notebook."""
     if returns is None or returns is str:
         return None
     from ..values.schemas.result_types import ResultType
 
-    return ResultType(returns)
+    return ResultType(returns, any_class)

@@ -26,7 +26,7 @@ from .permissions.gate import Gate, UserRequest
 from .prompt import Prompt
 from .replies import Replies
 from .reporter import Reporter
-from .results import SET_RESULT, SetResult
+from .results import SET_RESULT, result_tool
 from .steps import Counters, Steps, run_without_harness
 from .time_limit import time_limit
 from .tools import Equipment
@@ -47,7 +47,7 @@ class TurnRun:
         self._agent, self._spec, self._host, self._parent = agent, spec, host, parent
         self._settings = equipment.settings
         self._tape = tape = Tape(str(agent.workspace.root), self._settings.replay == "only")
-        self._result = SetResult(prompt.result) if prompt.result else None
+        self._result = result_tool(spec, lambda: self.reporter.fold.items())
         self._tools = {**equipment.tools, **({SET_RESULT: self._result} if self._result else {})}
         self._harness: HarnessTurn | None = None
         self.recording: Recording | None = None  # once it is done

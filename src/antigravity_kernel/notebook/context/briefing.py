@@ -17,7 +17,7 @@ only when asked.
 little, and put what matters in your answer. Label axes, and do not retype a displayed table.
 - To have a model label or extract from rows: `from antigravity_kernel import agent`, then \
 `agent.map("Topic of: {}", df.text, returns=Literal["a", "b"])`, which gives a Series. Each row is \
-a paid request, so try 20 and check them first.
+paid for once, so try 20 and check them first.
 - Code that the user wants to keep belongs in a cell.\
 """
 

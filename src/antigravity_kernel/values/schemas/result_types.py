@@ -2,12 +2,13 @@
 
 import sys
 import typing
+from contextlib import suppress
 from typing import Any
 
 from ...errors import UsageError
 from ..describe import kinds
 from ..describe.previews import clip, preview
-from . import conversion
+from . import conversion, live_results
 
 _FRAME_SCHEMA = {
     "type": "array",
@@ -19,7 +20,12 @@ _FRAME_SCHEMA = {
 class ResultType:
     """`schema` gives the parameters of `set_result`, and `validate` checks its `value`."""
 
-    def __init__(self, annotation: Any) -> None:
+    def __init__(self, annotation: Any, any_class: bool = False) -> None:
+        """With `any_class`, it may be one that only code can make, for `validate_object`."""
+        self.name = clip(
+            annotation.__name__ if isinstance(annotation, type) else str(annotation), 100
+        )
+        self.has_json_form = True
         is_type = isinstance(annotation, type) or typing.get_origin(annotation) is not None
         if not is_type and kinds.library(type(annotation)) not in ("typing", "typing_extensions"):
             raise UsageError(
@@ -30,14 +36,25 @@ class ResultType:
             self._adapter = conversion.adapter_for(conversion.substituted(annotation, _with_frames))
             schema = conversion.object_schema({"value": self._adapter})
         except Exception as error:  # pydantic has no one exception for a type that it cannot use.
+            if any_class:
+                with suppress(Exception):
+                    self._adapter = live_results.adapter_with_any_class(annotation)
+                    self.has_json_form = False
+                    self.schema: dict[str, Any] = {"type": "object", "description": self.name}
+                    return
             raise UsageError(
                 f"A result cannot be of type {clip(str(annotation), 100)}: "
                 f"{conversion.first_sentence(error)}. Use built-in types, a dataclass, a pydantic "
                 "model or pandas.DataFrame."
             ) from None
-        self.schema: dict[str, Any] = {**schema, "required": ["value"]}
+        self.schema = {**schema, "required": ["value"]}
+
+    def validate_object(self, value: Any, variable: str) -> Any:
+        return live_results.checked_object(self._adapter, value, variable, self.schema)
 
     def validate(self, value: Any) -> Any:
+        if not self.has_json_form:
+            raise UsageError(f"A {self.name} must be made with code, and given as a variable.")
         try:
             return conversion.checked(self._adapter, value, "value")
         except UsageError as error:
@@ -55,6 +72,8 @@ def _with_frames(annotation: Any) -> Any:
 def _frame(value: Any) -> Any:
     frame = sys.modules["pandas"].DataFrame
     match value:
+        case _ if isinstance(value, frame):
+            return value
         case list() if all(isinstance(row, dict) for row in value):
             return frame(value)
         case {"columns": list(columns), "data": list(rows), **rest} if rest.keys() <= {"index"}:
