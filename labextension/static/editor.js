@@ -28,6 +28,10 @@ export class Editor {
     channel.answer("cells", ({ whole }) => ({
       cells: Array.from(context.model.cells, (cell) => this.#tell(cell, whole.includes(cell.id))),
     }));
+    channel.answer("cell", ({ cell: id }) => {
+      const cell = runs.cell(id);
+      return { cell: cell && this.#tell(cell, true) };
+    });
     channel.answer("edit", ({ edits }) => this.#edit(edits));
   }
 

@@ -11,6 +11,7 @@ import { Channel } from "./channel.js";
 import { decorate } from "./decorations.js";
 import { Editor } from "./editor.js";
 import { InheritedRuns } from "./inherited.js";
+import { lendRequests } from "./lending.js";
 import { addSwitch, showRoutes } from "./prose.js";
 import { Reader } from "./reader.js";
 import { Routes } from "./routes.js";
@@ -89,6 +90,7 @@ function connect(context, actions) {
   new Reader(context, runs, channel);
   new InheritedRuns(context, runs, channel);
   new Editor(context, runs, channel);
+  lendRequests(runs, channel, views);
   channel.answer("start", ({ cells }) => {
     const [view] = views;
     const chosen = view.widgets.filter((cell) => cells.includes(cell.model.id));

@@ -5,6 +5,7 @@
 /** @import { Mark } from "./marks.js" */
 /** @import { Context } from "./plugin.js" */
 /** @typedef {{size: number, many: boolean}} Batch The cells that one action scheduled. */
+/** @typedef {{request: string, batch: Batch | null, header?: object, over?: boolean}} Run */
 
 import { VERSION } from "./channel.js";
 import { marksOf } from "./marks.js";
@@ -12,7 +13,7 @@ import { marksOf } from "./marks.js";
 export class Runs {
   /** @type {Map<string, Mark[]>} By cell id, the marks that a run took off the page. */
   cleared = new Map();
-  /** @type {Map<string, {request: string, batch: Batch | null, over?: boolean}>} By cell id. */
+  /** @type {Map<string, Run>} By cell id. */
   pending = new Map();
 
   /** @type {Batch | null} */
@@ -172,7 +173,7 @@ export class Runs {
       };
       const future = requestExecute(content, disposeOnDone, { ...metadata, antigravity });
       const request = future.msg.header.msg_id;
-      const run = { request, batch: this.#batch, over: false };
+      const run = { request, batch: this.#batch, header: future.msg.header, over: false };
       this.pending.set(id, run);
       // The reply comes by another channel, and the next cell's question may overtake it.
       future.registerMessageHook((/** @type {any} */ message) => {

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from antigravity_kernel.core.results import SET_RESULT
+from antigravity_kernel.notebook.replay.page_edits import PAGE_TOOLS
 from kernels import result, wait_for
 from scripted import Call
 
@@ -31,8 +32,7 @@ CALLS = {
     "ask_question": {"questions": [{"question": "Which?"}]},
     "run_python": {"code": TOUCH},
     "describe_variable": {"name": "kept"},
-    "list_cells": {},
-    "read_cell": {"number": 1},
+    "read_notebook": {},
     "propose_cell": {"code": TOUCH},
     "delegate": {"task": "Try every tool"},
     "read_job": {"job": 1},
@@ -117,11 +117,9 @@ def test_no_tool_acts_under_deny_all_in_any_mode(nb, model, folder):
         nb.run("Write a block, as a small model does")
         assert "The user's policy denies this call: `deny *`." in model.requests[-1].prompt
 
-    assert (
-        walked
-        == CALLS.keys()
-        == {*nb.value("list(notebook_session.running.toolbox.all())"), "unlisted"}
-    )
+    tools = {*nb.value("list(notebook_session.running.toolbox.all())"), "unlisted"}
+    # These are offered only on a live page, and tests/page/test_in_chromium_editing.py denies them.
+    assert walked == CALLS.keys() == tools - PAGE_TOOLS
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
     assert (folder / "notes.txt").read_text() == "CLASSIFIED"
     assert all("CLASSIFIED" not in request.text for request in model.requests)

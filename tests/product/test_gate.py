@@ -203,7 +203,7 @@ def test_the_newest_matching_rule_wins(nb, model):
     assert "code 0" in allowed and "ZeroDivisionError" in raised
     assert "deny run_command echo no*" in nb.run("%agent policy").text
     nb.run("%agent policy read-only")
-    (denied, listed), _ = use(nb, model, command("echo yes"), Call("list_cells"))
+    (denied, listed), _ = use(nb, model, command("echo yes"), Call("read_notebook"))
     assert "policy read-only" in denied and "%agent policy" in listed
     nb.run("%agent policy default")
     use(nb, model, command("echo yes"), answers=["n"])
@@ -288,12 +288,12 @@ def test_bad_calls_go_back_to_the_model(nb, model):
         Call("view_file"),
         view("a\0b"),
         view("absent"),
-        Call("read_cell", number="x"),
+        Call("read_notebook", cell=1),
     ]
     results, _ = use(nb, model, *bad, *bad)
     for each, cause in zip(
         results,
-        ["Did you mean 'view_file'", "missing", "path", "does not exist", "integer"],
+        ["Did you mean 'view_file'", "missing", "path", "does not exist", "string"],
         strict=False,
     ):
         assert cause in each

@@ -40,7 +40,7 @@ def huge(path, start, size=20 * 2**30):
 
 
 def raw_call(arguments):
-    call = f'{{"functionCall": {{"name": "list_cells", "args": {{"a": {arguments}}}}}}}'
+    call = f'{{"functionCall": {{"name": "read_notebook", "args": {{"a": {arguments}}}}}}}'
     candidate = f'{{"content": {{"role": "model", "parts": [{call}]}}, "finishReason": "STOP"}}'
     return Raw(f'data: {{"candidates": [{candidate}]}}\n\n'.encode())
 

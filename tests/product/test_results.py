@@ -72,7 +72,7 @@ threaded = list(ThreadPoolExecutor(4).map(agent.ask, "cdef"))
 turn = await agent.chat_async("hello")"""
     )
     assert nb.value("(together, threaded, turn.text)") == (["A", "B"], list("CDEF"), "HELLO")
-    model.script(*[[Think("Hm."), Call("list_cells")], Chunks(["a", "b"])] * 2)
+    model.script(*[[Think("Hm."), Call("read_notebook")], Chunks(["a", "b"])] * 2)
     nb.run("""
         wanted = Text | Thought | ToolCall
         kinds = lambda events: [type(e).__name__ for e in events if isinstance(e, wanted)]

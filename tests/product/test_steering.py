@@ -44,7 +44,7 @@ def test_the_model_and_its_provider_change_mid_conversation(start, model):
     ]
     for change in changes:
         nb.run(f"%agent {change}")
-        model.script(Call("list_cells"), "Done.")
+        model.script(Call("read_notebook"), "Done.")
         nb.run(ASK)
     assert [request.wire for request in model.requests[::2]] == [
         "gemini",
@@ -115,7 +115,7 @@ def screen(prompt): return Deny("Not that.") if "forbidden" in prompt else promp
 @agent.on("pre_tool")
 def rewrite(call):
     if call.name == "run_command": return {"CommandLine": "echo rewritten"}
-    if call.name == "list_cells": raise RuntimeError("oops")
+    if call.name == "read_notebook": raise RuntimeError("oops")
 @agent.on("post_tool")
 def shout(call): return call.result.upper()
 @agent.on("tool_error")
@@ -124,7 +124,7 @@ def fallback(call, error): return f"fallback for {error}"
 def again(answer): return "Check it." if answer == "First try." else None"""
     )
     model.script(
-        [Call("run_command", CommandLine="rm -r data"), Call("list_cells"), Call("broken")],
+        [Call("run_command", CommandLine="rm -r data"), Call("read_notebook"), Call("broken")],
         "First try.",
         "Checked.",
     )
@@ -156,7 +156,7 @@ def test_questions_are_answered_by_the_user_a_replay_or_a_hook(nb, model):
 
 
 def test_budgets_fail_the_cell_and_can_be_raised(nb, model):
-    model.respond = lambda request: [Call("list_cells"), Tokens(100, 10, cached=40)]
+    model.respond = lambda request: [Call("read_notebook"), Tokens(100, 10, cached=40)]
     for limit, requests in (("model_calls=2", 2), ("tool_calls=2", 3), ("total_tokens=300", 3)):
         nb.run(f"%agent budget off {limit}")
         before = model.count
@@ -247,12 +247,12 @@ def test_logs_and_spans_tell_what_happened(nb, model):
         provider.add_span_processor(export.SimpleSpanProcessor(spans))
         trace.set_tracer_provider(provider)
     """)
-    model.script(Status(503, "Overloaded."), Call("list_cells"), "Done.")
+    model.script(Status(503, "Overloaded."), Call("read_notebook"), "Done.")
     nb.run(ASK)
     chat = "chat gemini-3.8-flash"
     assert nb.value("[s.name for s in spans.get_finished_spans()]") == [
         chat,
-        "execute_tool list_cells",
+        "execute_tool read_notebook",
         chat,
         "invoke_agent antigravity",
     ]

@@ -162,32 +162,15 @@ def curious(): return input("Name? ")"""
     assert call(nb, model, "curious", answers=["Ada"]) == "Ada"
 
 
-def test_the_agent_reads_cells_and_proposes_them(nb, model):
-    nb.run("rate = 0.2\nprint('set')")
-    nb.cells["unrun"] = "later = rate * 2"
-    nb.save(markdown=["# Margins\nAll in euros."])
-    listed = call(nb, model, "list_cells").splitlines()
-    assert listed[:3] == [
-        "1 (markdown): # Margins",
-        "2 (code): rate = 0.2",
-        "3 (code, not run): later = rate * 2",
-    ]
-    assert "All in euros." in call(nb, model, "read_cell", number=1)
-    assert call(nb, model, "read_cell", number=2).endswith("Output:\nset")
+def test_describe_variable_evaluates_nothing(nb, model):
+    nb.run("rate = 0.2")
     assert "0.2" in call(nb, model, "describe_variable", name="rate")
     call(nb, model, "describe_variable", name="open('evaluated', 'w')")
     assert not (nb.folder / "evaluated").exists()
-    model.script([Call("propose_cell", code="a = 1"), Call("propose_cell", code="b = 2")], "Added.")
-    assert nb.run("Give me two cells please").proposals == ["a = 1\n\nb = 2"]
 
 
-def test_code_and_fix_put_cells_on_the_page(nb, model):
+def test_code_puts_a_cell_on_the_page(nb, model):
     nb.run("%agent allow run_python")
-    assert "nothing to fix" in nb.run("%agent fix").text
     model.script(Call("run_python", code="1 / 0"), Call("run_python", code="mean = 4"), "Four.")
     nb.run("What is the mean of it?")
     assert nb.run("%agent code").proposals == ["mean = 4"]
-    nb.attempt("print(maen)")
-    model.script(Call("propose_cell", code="print(mean)"), "A typo.")
-    assert nb.run("%agent fix").proposals == ["print(mean)"]
-    assert "print(maen)" in model.requests[-1].prompt and "NameError" in model.requests[-1].prompt

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.history.stored_turn import as_markdown
 from ..display import show_note, show_table, show_turns
 from ..errors import StoreError, UsageError
+from ..notebook.fixing import Fixing
 from ..notebook.session import notebook_session
 from ..settings import SETTINGS
 from ..system.private_files import write_atomically
@@ -130,13 +131,6 @@ def code() -> None:
 
 @command("fix")
 def fix() -> None:
-    """Explain the last error, and propose the mended cell."""
-    chat = notebook_session.chat
-    failed = chat.cell_log.failed
-    if failed is None:
-        return show_note("No cell has failed, so there is nothing to fix.")
-    prompt = (
-        "The attached cell failed. Explain the cause in a sentence or two, then give the whole "
-        "mended cell with propose_cell."
-    )
-    chat.stream(prompt, [f"{failed.source}\n\n{failed.error}"]).wait()
+    """Have the agent mend the cell that failed, and run it."""
+    if not Fixing(notebook_session.chat).fix():
+        show_note("No cell is failing, so there is nothing to fix.")

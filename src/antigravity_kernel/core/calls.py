@@ -114,6 +114,7 @@ class Call:
         if self._is_governed and past.event.name == self.name:
             self._content = Content("".join(past.result.values()))
             self._program_failed = "output" in past.result
+            self._scope.undo.add_irreversible("its edits, as it was only shown again this time")
             self.event = replace(past.event, id=self.event.id, seconds=0.0)
             self._show()
 

@@ -54,11 +54,12 @@ class Action:
     change: Change | None = None
     target_states: tuple[str, ...] = ()  # digests of a file, before and after
     failure: str = ""  # known ahead, but told only once the gate has passed the call
+    gist: str = ""  # the call in a few words, where the start of its subject would tell little
     also: "tuple[Tool, Action] | None" = None  # a call that it amounts to, which must pass as well
 
     @property
     def summary(self) -> str:
-        return " ".join(self.subject[:400].split())[:100]
+        return " ".join((self.gist or self.subject)[:400].split())[:100]
 
 
 class ToolFailure(Exception):
@@ -257,7 +258,8 @@ class Lookup(Tool):
 def parameters(*required: str, **properties: tuple[str, str]) -> Json:
     """A flat schema from each parameter's type and description."""
     described = {
-        name: {"type": kind, "description": text} for name, (kind, text) in properties.items()
+        name: {"type": kind, "description": text} if text else {"type": kind}
+        for name, (kind, text) in properties.items()
     }
     return {"type": "object", "properties": described, "required": list(required)}
 

@@ -208,6 +208,19 @@ class Capture:
             cls._tell_children()
 
 
+_elsewhere = threading.Event()
+
+
+@contextmanager
+def output_elsewhere() -> Iterator[None]:
+    """For code whose output goes to another cell than the running one."""
+    _elsewhere.set()
+    try:
+        yield
+    finally:
+        _elsewhere.clear()
+
+
 @contextmanager
 def before_output(
     publisher: Any, on_output: Callable[[], None], on_clear: Callable[[], None]
@@ -218,7 +231,7 @@ def before_output(
     def announcing(announce: Callable[..., None], original: Function) -> Function:
         def wrapper(*arguments: Any, **options: Any) -> Any:
             # The wrapper can outlive this block, in a forked child or in code that kept it.
-            if listening and not Capture._forked.in_child:
+            if listening and not (Capture._forked.in_child or _elsewhere.is_set()):
                 announce(*arguments, **options)
             return original(*arguments, **options)
 

@@ -48,6 +48,12 @@ def withdraw(shell: Any, cell: str, label: str | None = None) -> None:
         _buttons(shell).remove(cell, label)
 
 
+def show_note(shell: Any, cell: str, text: str) -> None:
+    """Under another cell than that of the button which was pressed."""
+    if stamp := Stamp.running(shell.kernel):
+        _buttons(shell).draw(stamp.notebook, cell, text)
+
+
 def press(token: str) -> None:
     """What the page's request calls."""
     from IPython.core.getipython import get_ipython
@@ -67,11 +73,11 @@ class _Buttons:
     def add(self, button: _Button) -> None:
         self._forget(button.cell, button.label)
         self._offered[secrets.token_hex(16)] = button
-        self._draw(button.notebook, button.cell)
+        self.draw(button.notebook, button.cell)
 
     def remove(self, cell: str, label: str | None) -> None:
         for notebook in {button.notebook for button in self._forget(cell, label)}:
-            self._draw(notebook, cell)
+            self.draw(notebook, cell)
 
     def press(self, token: str) -> None:
         button, editor = self._offered.get(token), PageEditor.of(self._shell)
@@ -85,7 +91,7 @@ class _Buttons:
             note = f"{button.label} failed: {error!r}"
         else:
             self._offered.pop(token, None)
-        self._draw(button.notebook, button.cell, note or "")
+        self.draw(button.notebook, button.cell, note or "")
 
     def _forget(self, cell: str, label: str | None) -> list[_Button]:
         return [
@@ -102,9 +108,9 @@ class _Buttons:
         """A page that has been reloaded gets its buttons back."""
         if message.kind == "present":
             for notebook, cell in {(b.notebook, b.cell) for b in list(self._offered.values())}:
-                self._draw(notebook, cell)
+                self.draw(notebook, cell)
 
-    def _draw(self, notebook: str, cell: str, note: str = "") -> None:
+    def draw(self, notebook: str, cell: str, note: str = "") -> None:
         buttons = [
             {"label": button.label, "title": button.title, "code": _code(token)}
             for token, button in list(self._offered.items())

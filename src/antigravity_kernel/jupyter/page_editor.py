@@ -70,6 +70,11 @@ class PageEditor:
         cells: list[Json] = self.ask("cells", whole=list(whole))["cells"]
         return cells
 
+    def cell(self, id: str) -> Json | None:
+        """One cell, whole, unless it is gone."""
+        cell: Json | None = self.ask("cell", cell=id)["cell"]
+        return cell
+
     def apply(self, *edits: Edit) -> None:
         """All of them or none. Each names a cell that was there before any of them."""
         answer = self.ask("edit", edits=[_as_message(edit) for edit in edits])

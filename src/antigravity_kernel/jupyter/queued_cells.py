@@ -62,7 +62,12 @@ class QueuedCells:
         return True
 
     def _pass_over(self, stream: Any, ident: Any, message: Json, count: int | None) -> None:
-        reply = {"status": "ok", "execution_count": count, "payload": [], "user_expressions": {}}
+        reply: Json = {
+            "status": "ok",
+            "execution_count": count,
+            "payload": [],
+            "user_expressions": {},
+        }
         self._kernel.session.send(stream, "execute_reply", reply, message, ident=ident)
 
 

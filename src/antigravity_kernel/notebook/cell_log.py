@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,6 +25,7 @@ class Cell:
     source: str
     capture: Capture | None = None
     error: str = ""
+    was_interrupted: bool = False
     is_prompt: bool = False
     stable_id: bool = True  # whether the cell keeps its id when the kernel restarts
     started: float = field(default_factory=time.time)
@@ -57,7 +59,8 @@ class CellLog:
     def __init__(self, shell: Any) -> None:
         self.cells: dict[str, Cell] = {}  # the last execution of each, oldest first
         self.deleted: set[str] = set()
-        self.failed: Cell | None = None  # the last code cell that raised, until it is mended
+        self.agents_cell = ""  # the id of the one that the agent is running
+        self.on_failure: list[Callable[[Cell], None]] = []  # of the user's code
         self.on_start: list[Callable[[], None]] = []
         self._shell = shell
         self._running: list[Cell] = []  # magics such as %%capture run a cell within a cell
@@ -94,6 +97,25 @@ class CellLog:
             for id, source in sources.items():
                 self.cells[id] = replace(ran, id=id, source=source, is_prompt=False)
 
+    def replace_run(self, id: str, run: Cell | None) -> None:
+        """For a cell that the agent deleted, or that Undo put back as it was."""
+        if run:
+            self._note(run)
+        else:
+            self.cells.pop(id, None)
+
+    @contextmanager
+    def for_agent(self, id: str) -> Iterator[None]:
+        """Surrounds a cell that the agent runs, which is noted as if the user had run it."""
+        outer, self._running, self.agents_cell = self._running, [], id
+        try:
+            yield
+        finally:
+            try:
+                self._close()
+            finally:
+                self._running, self.agents_cell = outer, ""
+
     def _before(self, info: Any) -> None:
         if self._running and not info.store_history:
             self._running.append(Cell("", info.raw_cell))
@@ -106,8 +128,8 @@ class CellLog:
         for id in front.deleted_cells:
             self.deleted.add(id)
             self.cells.pop(id, None)
-        self.deleted.discard(front.cell_id or "")
-        cell = Cell(front.cell_id or "", source, stable_id=front.stable_ids)
+        cell = Cell(self.agents_cell or front.cell_id or "", source, stable_id=front.stable_ids)
+        self.deleted.discard(cell.id)
         if earlier := self.cells.get(cell.key):
             cell.first_run = earlier.first_run
         cell.capture = Capture(self._shell).__enter__()
@@ -126,12 +148,12 @@ class CellLog:
         error = result and (result.error_before_exec or result.error_in_exec)
         if cell.is_prompt or isinstance(error, KeyboardInterrupt):
             self._shield_reply(cell)
-        if error and cell.is_code and not type(error).__module__.startswith("antigravity_kernel"):
+        if error and cell.is_code:
             from ..values.failures import explain
 
-            cell.error, self.failed = explain(error), cell
-        elif self.failed and self.failed.key == cell.key:
-            self.failed = None
+            cell.error, cell.was_interrupted = explain(error), isinstance(error, KeyboardInterrupt)
+            for listener in self.on_failure:
+                listener(cell)
 
     def _shield_reply(self, cell: Cell) -> None:
         """A late or second interrupt would tear ipykernel's reply, and the cell would never end.

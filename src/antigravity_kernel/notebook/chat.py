@@ -16,12 +16,13 @@ from ..tools.functions import FunctionTool
 from .cell_log import CellLog
 from .changed_variables import ChangedVariables
 from .context.briefing import briefing
+from .editing.cell_tools import CellTools
 from .origins import CellOrigins
 from .page_turns import PageTurns, Request
 from .running_agent import RunningAgent
 from .stream import Stream, attending
 from .timeline import Timeline
-from .tools.cells import Cells
+from .tools.describe_variable import describe_variable
 from .tools.run_python import RunPython
 from .undo.following import follow_variables
 
@@ -30,7 +31,7 @@ class Chat:
     def __init__(self, shell: Any, cell_log: CellLog, running: RunningAgent) -> None:
         self.shell, self.cell_log, self.running = shell, cell_log, running
         self.timeline = Timeline(shell, cell_log, running.conversation)
-        self.cells = Cells(shell, self.timeline.place, running.agent.secrets)
+        self.cell_tools = CellTools(shell, cell_log, running.conversation, self.timeline.place)
         self.last: Turn | None = None
         self._turns = PageTurns(shell, cell_log, running, self.timeline)
         self.keeper = self._turns.keeper
@@ -38,7 +39,8 @@ class Chat:
         running.agent.namespace = shell.user_ns
         running.conversation.watch_variables = follow_variables(shell, cell_log).watching
         running.toolbox.place_instructions = lambda: briefing(self.timeline.notebook)
-        running.toolbox.place_tools = [RunPython(shell), *self.cells.tools()]
+        describer = describe_variable(shell.user_ns, running.agent.secrets)
+        running.toolbox.place_tools = [RunPython(shell), describer, *self.cell_tools.tools]
         folder = running.agent.workspace.root
         running.origin = CellOrigins(shell, cell_log, self.timeline, folder).current
         running.changed_variables = ChangedVariables(shell.user_ns, cell_log)
@@ -91,9 +93,10 @@ class Chat:
             work = partial(conversation.ask, prompt, start=start)
 
             def end() -> None:
-                self._turns.end(view, request, bridge.result)
+                self._turns.end(view, request, bridge.result, self.cell_tools.bound_by_cells)
 
             with (
+                self.cell_tools.turn(),
                 Capture(self.shell),  # the turn is no output of its cell
                 attending(self.running, work, view, request.text, end) as bridge,
             ):

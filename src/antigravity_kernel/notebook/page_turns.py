@@ -1,7 +1,7 @@
 """A turn's two ends on the page: its history, context and saved answer, and then its mark."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -117,7 +117,10 @@ class PageTurns:
         )
         return prompt, Start(saved, tuple(notices), request.fresh, settings)
 
-    def end(self, view: View, request: Request, outcome: Turn | None) -> None:
+    def end(
+        self, view: View, request: Request, outcome: Turn | None, by_cells: Mapping[str, int]
+    ) -> None:
+        """`by_cells` has what the cells that it ran bound, which is their work and not its own."""
         conversation = self._running.conversation
         turn, self._begun = self._begun, None
         if turn is None or (kept := conversation.last_kept) is None:
@@ -129,7 +132,8 @@ class PageTurns:
             mark = replace(mark, code=self._code(kept, request, outcome))
             if not turn.fresh:
                 assigned = names_assigned(kept.entry.contents)
-                self._made.note(kept.entry.id, self._made.rebound_since(turn.identities, assigned))
+                before = {**turn.identities, **by_cells}
+                self._made.note(kept.entry.id, self._made.rebound_since(before, assigned))
             mark = with_evidence(mark, kept, turn.present, self._told(turn, kept.entry), turn.saved)
         finally:
             view.keep(self._timeline.add(turn.place, mark))

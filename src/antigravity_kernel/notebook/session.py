@@ -13,7 +13,7 @@ from ..system.interrupts import held
 from . import own_imports
 
 if TYPE_CHECKING:
-    from .cell_log import CellLog
+    from .cell_log import Cell, CellLog
     from .chat import Chat
     from .running_agent import RunningAgent
 
@@ -48,6 +48,7 @@ class NotebookSession:
             quiet_stop.install(shell, _show_note)
             password_prompts.listen(shell, typed.answers.append)
             self.shell, self.cell_log = shell, CellLog(shell)
+            self.cell_log.on_failure.append(self._offer_fix)
             return True
 
     def warm_up(self, delay: float = 0) -> None:
@@ -97,6 +98,11 @@ class NotebookSession:
             )
         assert self._chat
         return self._chat
+
+    def _offer_fix(self, failed: "Cell") -> None:
+        from .editing.fix_button import offer_fix
+
+        offer_fix(self.shell, failed)
 
     def _settle(self) -> "RunningAgent":
         from ..configuration import SECTION, load_settings

@@ -21,7 +21,8 @@ from .tool_code import code_for
 _PRINTED_CHARS = 4000
 _ONLY_LOOKS = (
     "ask_question delegate describe_variable find_by_name grep_search list_cells list_dir "
-    "propose_cell read_cell read_skill read_url_content search_web set_result view_file"
+    "propose_cell read_cell read_notebook read_skill read_url_content search_web set_result "
+    "view_file"
 )
 
 

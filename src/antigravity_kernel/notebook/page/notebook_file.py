@@ -88,10 +88,20 @@ def notebooks_in(folder: Path) -> list[Path]:
 
 
 def read_cells(path: Path) -> list[SavedCell]:
+    return [cell for cell, _ in _cells_and_outputs(path)]
+
+
+def read_outputs_by_source(path: str) -> dict[tuple[str, str], list[Any]]:
+    """By each cell's id and source. The id is empty in a file from before cells had any."""
+    return {(cell.id, cell.source): outputs for cell, outputs in _cells_and_outputs(Path(path))}
+
+
+def _cells_and_outputs(path: Path) -> list[tuple[SavedCell, list[Any]]]:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return []
-        return [saved_cell(stored) for stored in json.loads(path.read_bytes())["cells"]]
+        cells = json.loads(path.read_bytes())["cells"]
+        return [(saved_cell(stored), list(stored.get("outputs", ()))) for stored in cells]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return []
 

@@ -28,7 +28,7 @@ def follow_variables(shell: Any, cell_log: CellLog) -> VariableHistory:
 
     def after_cell(_: object) -> None:
         last = next(reversed(cell_log.cells.values()), None)
-        if last and last.is_code:
+        if last and last.is_code and not cell_log.agents_cell:
             history.cells_run += 1
         history.release_stale()
 

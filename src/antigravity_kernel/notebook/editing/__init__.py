@@ -1,0 +1,1 @@
+"""The agent reads, edits and runs the cells of the notebook, and Undo puts them back."""
