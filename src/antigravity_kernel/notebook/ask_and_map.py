@@ -61,6 +61,7 @@ class ApprovalsOnlyView(View):
             show_mark(mark)
 
     def close(self, turn: Turn) -> None:
+        self._stop = lambda: None  # it holds the work, and the user's objects with that
         if self._shown:
             self._shown.close(replace(turn, items=()))
 

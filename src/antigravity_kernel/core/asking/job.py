@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from dataclasses import dataclass, field
 
 from ...errors import (
     AccessError,
@@ -26,6 +27,12 @@ from .questioner import Answer, CutShort
 _HOPELESS = 20
 
 
+@dataclass
+class Spending:
+    requests: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
 class MapJob:
     """The plan's `values` and `errors` fill as rows finish, so nothing is lost if it stops."""
 
@@ -34,8 +41,7 @@ class MapJob:
         self.finished = plan.reused + len(plan.errors)  # rows, the equal ones included
         self.failed = len(plan.errors)
         self.settled = self.answered = 0  # distinct rows that this job has asked about
-        self.requests = 0
-        self.usage = Usage()
+        self.spent = Spending()
         self.expected: Estimate | None = None
         self._questioner = plan.questioner
         self._planned = plan.requests()
@@ -47,7 +53,7 @@ class MapJob:
 
     async def run(self, host: Host) -> bool:
         """Returns True once every row has been tried."""
-        self._host = _RowHost(host, self)
+        self._host = _RowHost(host, self.spent)
         estimating = asyncio.create_task(self._estimate())
         try:
             async with asyncio.TaskGroup() as self._group:
@@ -57,6 +63,7 @@ class MapJob:
         finally:
             estimating.cancel()
             self._write()
+            del self._host  # which holds this job, and so would keep the user's rows alive
         if self._fatal:
             raise self._fatal
         return True
@@ -138,6 +145,8 @@ class MapJob:
                 self._fatal = self._fatal or error
 
     def _write(self) -> None:
+        if not self._unwritten:
+            return
         recordings, written, self._unwritten = (
             self._questioner.agent.recordings,
             self._unwritten,
@@ -151,15 +160,15 @@ class MapJob:
 class _RowHost(Forwarding):
     """Rows' text is of no interest. What they spend is counted, and each notice is told once."""
 
-    def __init__(self, host: Host, job: MapJob) -> None:
+    def __init__(self, host: Host, spent: Spending) -> None:
         super().__init__(host)
-        self._job = job
+        self._spent = spent
         self._told: set[Notice] = set()
 
     def show(self, event: Event) -> None:
         if isinstance(event, Spent):
-            self._job.requests += 1
-            self._job.usage += event.usage
+            self._spent.requests += 1
+            self._spent.usage += event.usage
         elif isinstance(event, Notice) and event not in self._told:
             self._told.add(event)
             self._host.show(event)

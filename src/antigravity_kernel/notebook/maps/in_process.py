@@ -100,7 +100,7 @@ class RowMap:
         if not bridge.result:
             raise StoppedError("agent.map was cancelled.")
         if job.answered:
-            measured = job.usage.output / job.answered
+            measured = job.spent.usage.output / job.answered
             self._running.output_per_row[self._name, self._options.batch] = measured
 
     def _explain(self, error: AgentError, job: MapJob) -> None:
@@ -139,16 +139,16 @@ def _cost(requests: float, tokens: float, dollars: float) -> str:
 
 
 def _spent(job: MapJob) -> str:
-    return _cost(job.requests, job.usage.total, job.usage.dollars)
+    return _cost(job.spent.requests, job.spent.usage.total, job.spent.usage.dollars)
 
 
 def _note(job: MapJob) -> str:
     """What is to come is the estimate at first, and then goes by what the rows so far took."""
     parts, left = [_spent(job)], len(job.plan.waiting) - job.settled
-    if left and job.answered and job.requests:
+    if left and job.answered and job.spent.requests:
         scale = left / job.answered
-        requests = max(job.requests * scale, left / job.plan.batch)
-        coming = _cost(requests, job.usage.total * scale, job.usage.dollars * scale)
+        requests = max(job.spent.requests * scale, left / job.plan.batch)
+        coming = _cost(requests, job.spent.usage.total * scale, job.spent.usage.dollars * scale)
         parts = [f"{parts[0]} so far", f"about {coming} to come"]
     elif left and (expected := job.expected):
         coming = _cost(expected.requests, expected.tokens, expected.dollars or 0)
