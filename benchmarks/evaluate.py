@@ -1,7 +1,7 @@
 """Ask data questions with known answers through the real kernel, and score the configured model.
 
     python benchmarks/evaluate.py                      # eight one-step questions about penguins
-    python benchmarks/evaluate.py --one-step           # 30 more, on six tables of vega_datasets
+    python benchmarks/evaluate.py --one-step           # 50 more, on five tables of plotnine
     python benchmarks/evaluate.py FOLDER --sample 12   # InfiAgent-DABench
 
 The model's Python runs unasked, as you. Use a container for a model that you do not trust.
@@ -99,20 +99,19 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", nargs="?", type=Path, help="InfiAgent-DABench's data folder")
-    parser.add_argument("--one-step", action="store_true", help="the 30 one-step questions")
+    parser.add_argument("--one-step", action="store_true", help="the 50 one-step questions")
     parser.add_argument("--steps", type=int, default=12, help="model calls for one question")
     parser.add_argument("--seconds", type=float, default=300, help="the time for one question")
     dabench.add_arguments(parser)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as tables:
-        if given.folder:
-            questions = dabench.questions(given.folder, given.part)
-        elif given.one_step:
-            questions = one_step.questions(Path(tables))
-        else:
-            questions = penguin_questions()
-        questions = dabench.sample(questions, given.sample, given.seed)
-        score(questions, lambda each: ask(each, given.steps, given.seconds), given.log)
+    if given.folder:
+        questions = dabench.questions(given.folder, given.part)
+    elif given.one_step:
+        questions = one_step.questions()
+    else:
+        questions = penguin_questions()
+    questions = dabench.sample(questions, given.sample, given.seed)
+    score(questions, lambda each: ask(each, given.steps, given.seconds), given.log)
 
 
 if __name__ == "__main__":
