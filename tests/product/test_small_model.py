@@ -89,7 +89,7 @@ def test_no_figure_is_given_that_no_code_printed(nb, model):
         [[block("sales.units.sum() + 55")[:-4], Finish("MAX_TOKENS")]],
     ]:
         model.script(*replies)
-        nb.run("What is the mean of the units?")
+        nb.run("What is the typical value in sales?")
         assert answer(nb).startswith("No code succeeded")
     assert any("already failed" in request.prompt for request in model.requests)
     assert "The closest name is 'units'" in model.requests[1].prompt
@@ -162,3 +162,28 @@ def test_a_large_model_is_given_the_small_profile_only_for_its_window(
     model.parameters, model.window = 70 * 10**9, window
     start("openai").run("What is there to say?")
     assert bool(model.requests[-1].tools) != is_small
+
+
+def test_code_that_answers_an_easier_question_is_put_right_before_it_runs(nb, model):
+    def ran():
+        return nb.value("[call.detail for call in agent.last.tool_calls]")
+
+    right = "print(sales[sales['region'] == 'south']['units'].mean())"
+    model.script(block("print(sales['units'].mean())"), block(right), "It is 104.")
+    nb.run("What are the mean units in the South?")
+    first, again, _ = model.requests
+    assert "'south' is a value of sales['region']." in first.prompt
+    assert again.prompt == f"{first.prompt}\nUse only the rows where sales['region'] == 'south'."
+    assert ran() == [right]
+
+    model.script(block("print(sales['units'].max())"), "It was the south.")
+    nb.run("Which region had the largest sale?")
+    assert ran() == ["print(sales.loc[sales['units'].idxmax()])"]
+    assert "region    south" in model.requests[-1].prompt
+
+    model.script(block("print(sales.units.std())"), "They vary a little.", "It is 1.871.")
+    nb.run("How much do the units vary?")
+    assert "Output:\n1.871\n" in model.requests[-2].prompt and answer(nb) == "It is 1.871."
+
+    model.script(block("print(pd.Series(range(100)))"), "[0, 1, 2, 3, 4]")
+    assert "too long" in nb.attempt("%%agent --to xs --schema list[int]\nList the numbers.").error

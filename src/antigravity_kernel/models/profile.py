@@ -28,6 +28,7 @@ class Profile:
 
     instructions: str = ""  # in place of ours, the workspace's name and those of MCP servers
     shows_last_assignment: bool = False
+    compact_tables: bool = True  # else as their library prints them, which a small model knows
     shows_prints: bool = False  # it never calls `display`, so what it prints is for the user too
 
 
@@ -47,6 +48,7 @@ SMALL = Profile(
     sure_window=0,
     instructions=wording.INSTRUCTIONS,
     shows_last_assignment=True,
+    compact_tables=False,
     shows_prints=True,
 )
 SMALL_ON_THIS_MACHINE = replace(SMALL, quotes_cells=True)

@@ -16,6 +16,7 @@ from ..models.profile import Profile
 from ..models.tape import ASK_THE_MODEL, portable
 from ..settings import THIS_SESSION, Settings
 from ..values.attachments import attach
+from ..values.describe.named_cells import notes_on_named_cells
 from .cell_log import CellLog
 from .context.figure_above import figure_above
 from .context.observing import Observation, Observer
@@ -111,7 +112,7 @@ class PageTurns:
         )
         if saved and saved.past_calls:
             notices.append(_RECORD)
-        prompt = replace(prompt, context=self._context(request, snapshot))
+        prompt = replace(prompt, context=self._context(request, snapshot, seen, chosen))
         self._begun = BegunTurn(
             request.fresh, place, present, snapshot, verdict.stands, self._made.identities()
         )
@@ -192,9 +193,14 @@ class PageTurns:
             raise ReplayError(f"Replay is set to `only`, and {cause}.", ASK_THE_MODEL)
         return verdict
 
-    def _context(self, request: Request, snapshot: Snapshot) -> str:
+    def _context(
+        self, request: Request, snapshot: Snapshot, seen: Observation, profile: Profile
+    ) -> str:
         self._folder_note = folder_note(self._agent, even_at_root=bool(self._folder_note))
         notes = [snapshot.text, self._folder_note]
+        if profile.quotes_cells and self._agent.settings.context == "full":
+            values = {name: each.value for name, each in seen.variables.items()}
+            notes += notes_on_named_cells(request.text, values)
         if request.text.split(maxsplit=1)[:1] == ["/plan"]:
             notes.append(_PLAN)
         return "\n".join(filter(None, notes))

@@ -22,11 +22,11 @@ _PRINTER = "_antigravity_printer"
 
 
 class TableCapture(Capture):
-    def __init__(self, shell: Any, limit: int) -> None:
+    def __init__(self, shell: Any, limit: int, compacts: bool) -> None:
         super().__init__(shell, everything=True)
         self.displays: list[str] = []  # the text of each that reached the page
         self._written = ""  # last
-        self._limit = limit
+        self._limit, self._compacts = limit, compacts
         self._formatted: tuple[object, dict[str, Any]] = (None, {})  # a bundle and its stand-in
 
     def __enter__(self) -> Self:
@@ -62,7 +62,7 @@ class TableCapture(Capture):
     def _hear_formatting(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def format(value: object, *arguments: Any, **options: Any) -> Any:
             bundle, metadata = original(value, *arguments, **options)
-            if _is_table(value):
+            if self._compacts and _is_table(value):
                 self._formatted = bundle, {"text/plain": self._compact(value)}
             elif _is_vector_figure(value, bundle) and (picture := picture_of(value)):
                 self._formatted = bundle, bundle | {picture.mime_type: picture.data}
@@ -80,7 +80,7 @@ class TableCapture(Capture):
             self.write("\n".join(texts) + "\n")
             return result
 
-        return print
+        return print if self._compacts else original
 
     def _compact(self, table: object) -> str:
         content, is_whole = render(table, self._limit, is_result=True)

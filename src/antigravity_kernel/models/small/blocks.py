@@ -5,11 +5,13 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator
 
+from .brackets import with_brackets_mended
 from .figures import unsupported
 from .listing import Listing
 
-_FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.M)
+_FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)", re.DOTALL | re.M)
 _PYTHON = ("python", "py", "python3", "ipython")
+_CLASS_FOR_TABLE = re.compile(r"\b(?:pandas|pd)\.DataFrame(?=\[|\.(?!from_)\w+\(['\")\[])")
 _USUAL_IMPORTS = {
     "pd": "import pandas as pd",
     "np": "import numpy as np",
@@ -44,7 +46,7 @@ def parse(code: str) -> ast.Module | None:
 
 
 def mend(code: str, listing: Listing, said: str) -> str:
-    """The code without data that it made up, and with its imports and the table's real name.
+    """The code without data that it made up, and with its imports, brackets and table's name right.
 
     `said` is all that the user and the tools have said. The user approves the mended code.
     """
@@ -62,9 +64,12 @@ def mend(code: str, listing: Listing, said: str) -> str:
     tree = parse(rest)
     if tree is None or not tree.body:
         return code
+    rest = with_brackets_mended(tree) or rest
     if len(listing.tables) == 1 and "df" in _undefined(tree, variables):
         rest = re.sub(r"(?<![\w.'\"])df(?=[.\[)])", listing.tables[0], rest)
-    missing = _undefined(tree, variables)
+    if len(listing.tables) == 1:
+        rest = _CLASS_FOR_TABLE.sub(listing.tables[0], rest)
+    missing = _undefined(parse(rest) or tree, variables)
     return "\n".join([*(line for name, line in _USUAL_IMPORTS.items() if name in missing), rest])
 
 

@@ -16,13 +16,14 @@ from .drafting import Drafting
 from .figures import unsupported
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
+from .needs import asks_which, completed, hints_for
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
 
 MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then does not
 _CLOSING_FENCE = "\n```\n"
 _VARIED = 0.7  # the temperature at which a model that repeats itself is asked again
 _MAX_STREAMED_CHARS = 10_000
-_CUT = " left out"
+_CUT = re.compile(r" left out|\.\.\.|…|^ *\.\.\s", re.MULTILINE)  # by us or a table's library
 _COUNTABLE = 12  # a model may count the items of an output itself, up to so many
 _SENTENCES = re.compile(r"[^\d`]*[.!?:\n]\s")
 _NO = re.compile(r"\W*no\b", re.IGNORECASE)
@@ -59,7 +60,7 @@ class Exchange:
         return await self._answer_without_code(text)
 
     async def _run(self, block: str) -> Reply:
-        calls = self._calls(block)
+        calls = await self._to_the_point(self._calls(block))
         if objection := self._objection(calls):
             varies = self._failed and self._options.temperature == 0
             changes = {"temperature": _VARIED, "seed": self._options.seed or 0} if varies else {}
@@ -74,6 +75,24 @@ class Exchange:
             return self._give_up()
         return self._finish(self._shown, calls)
 
+    async def _to_the_point(self, calls: list[Json]) -> list[Json]:
+        """Ask anew if the code lacks what the question needs. Shown it, a model would copy it."""
+        if self._computed or not (hints := self._hints(calls)):
+            return calls
+        first = self._last
+        self._chat.add("user", "\n".join(hints))
+        block = self._block(await self._ask(quietly=True))
+        again = self._calls(block) if block and self._last.finish != "MAX_TOKENS" else []
+        if again and not self._objection(again) and len(self._hints(again)) < len(hints):
+            return again
+        self._last = first
+        return calls
+
+    def _hints(self, calls: list[Json]) -> list[str]:
+        if not calls or calls[0]["name"] != RUN_PYTHON:
+            return []
+        return hints_for(calls[0]["args"]["code"], self._chat.question, self._chat.listing)
+
     def _calls(self, block: str) -> list[Json]:
         """A tool is never called from inside Python, where the gate would not see it."""
         chat = self._chat
@@ -81,7 +100,9 @@ class Exchange:
         if calls or calls is None or not chat.runs_python:
             return calls or []
         code = mend(block, chat.listing, "\n".join(chat.said))
-        return [{"name": RUN_PYTHON, "args": {"code": code}}]
+        return [
+            {"name": RUN_PYTHON, "args": {"code": completed(code, chat.question, chat.listing)}}
+        ]
 
     def _objection(self, calls: list[Json]) -> str:
         chat = self._chat
@@ -100,11 +121,15 @@ class Exchange:
             return self._answer(text)
         if self._chat.result_schema and self._chat.work[-1].text == NO_OUTPUT:
             return self._show_output()
-        if self._chat.result_schema and _CUT in self._chat.work[-1].text:
+        if self._chat.result_schema and _CUT.search(self._chat.work[-1].text):
             raise ResultError(
                 f"The result is too long for {self._provider.name} to hand over whole. Ask it to "
                 "put the result in a variable, with no type, or use a larger model."
             )
+        if self._leaves_out_the_figure(text):
+            text = await self._ask(wording.GIVE_THE_FIGURE)
+            if self._block(text) or not text.strip():
+                return self._show_output()
         if invented := self._invented(text):
             text = await self._ask(wording.NOT_IN_OUTPUT.format(", ".join(invented[:3])))
             if (block := self._block(text)) and not self._objection(calls := self._calls(block)):
@@ -141,6 +166,12 @@ class Exchange:
         self._last = reply
         return self._answer(text, wording.NO_CODE_RAN)
 
+    def _leaves_out_the_figure(self, text: str) -> bool:
+        chat = self._chat
+        has_one = bool(re.search(r"\d\.\d", chat.work[-1].text))
+        is_wanted = not (chat.result_schema or asks_which(chat.question))
+        return has_one and is_wanted and not re.search(r"\d", text)
+
     def _invented(self, text: str) -> list[str]:
         figures = unsupported(text, "\n".join(self._chat.said))
         if self._chat.work[-1].text == NO_OUTPUT:
@@ -150,7 +181,7 @@ class Exchange:
     def _block(self, text: str) -> str | None:
         return find_block(text) if self._chat.runs_python or self._chat.functions else None
 
-    async def _ask(self, correction: str = "", **changes: Any) -> str:
+    async def _ask(self, correction: str = "", quietly: bool = False, **changes: Any) -> str:
         chat, options = self._chat, replace(self._options, **changes)
         if correction:
             block = self._block(self._last.text)
@@ -165,7 +196,7 @@ class Exchange:
         elif may_call and not self._computed:
             options = replace(options, stop=(*options.stop, _CLOSING_FENCE))
         # Words are shown as they come only where no check can take them back.
-        streams = not (correction or self._failed or self._computed or chat.result_schema)
+        streams = not (quietly or correction or chat.work or chat.result_schema)
         await self._generate(request, options, streams)
         if _CLOSING_FENCE in options.stop and self._last.text.rstrip().endswith(":"):
             # The fence at which it stopped may have been an opening one.

@@ -9,6 +9,8 @@ _VARIABLE = re.compile(r"^(\w+): (.*)", re.MULTILINE)
 _NAME = re.compile(r"(\w+)(?:,|$| \[)")
 _QUOTED = re.compile(r"'([^']+)'")
 _EXAMPLE = re.compile(r"\(e\.g\. '[^']*'\)")
+_COLUMN = re.compile(r"(?:: |, )'([^']+)' (\w+)")
+_NAMED_CELL = re.compile(r"^'(.+)' is a value of (\w+)\['(.+)'\]\.$", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _EVERYDAY = {"the", "and", "for", "per", "not", "you", "are", "was", "has", "yes", "with", "from"}
 
@@ -16,8 +18,10 @@ _EVERYDAY = {"the", "and", "for", "per", "not", "you", "are", "was", "has", "yes
 class Listing:
     def __init__(self) -> None:
         self.lines: dict[str, str] = {}  # by variable, with those told of last at the end
+        self._named_cells: list[tuple[str, str, str]] = []  # by the last prompt
 
     def read(self, prompt: str) -> None:
+        self._named_cells = _NAMED_CELL.findall(prompt)
         for block in _NOTEBOOK.findall(prompt):
             for name, line in reversed(_VARIABLE.findall(block.partition("\n```")[0])):
                 if name == "Deleted":
@@ -47,11 +51,22 @@ class Listing:
         """The names under which the user's data is most likely to be found."""
         return ", ".join((self.tables or list(self.lines))[-8:])
 
+    def columns(self, table: str) -> dict[str, bool]:
+        """Whether each holds text. A table too wide to be listed with its types has none."""
+        found = _COLUMN.findall(self.lines[table])
+        return {name: kind.lower().startswith(("str", "obj", "cat")) for name, kind in found}
+
+    def named_cells(self, table: str) -> dict[str, str]:
+        """The column of each value that the last prompt names."""
+        return {cell: column for cell, name, column in self._named_cells if name == table}
+
     def is_named_in(self, text: str) -> bool:
         """Whether the text has a word of a variable's name, a column's or a category's."""
         data = {name: line for name, line in self.lines.items() if not line.startswith("function")}
         words = set(_WORD.findall(" ".join([*data, *_quoted(data)]).casefold())) - _EVERYDAY
         words |= {name for name in data if len(name) > 1}
+        if self._named_cells:
+            return True
         return not words.isdisjoint(re.findall(r"\w+", text) + _WORD.findall(text.casefold()))
 
     def closest_column(self, name: str) -> str | None:

@@ -18,6 +18,10 @@ _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b|^Traceback", re.MULTILINE
 _MISSING_KEY = re.compile(r"KeyError: '(?:Column not found: )?(.*)'")
 _PLOT_OBJECT = re.compile(r"^(?:\[?<(?:Figure|Axes|matplotlib|seaborn)\b|Text\().*", re.MULTILINE)
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^()]*)\)")
+_LIBRARY_FRAME = re.compile(r"^  in (?!<module>).*\n", re.MULTILINE)
+_NO_ROWS = re.compile(r"nan\Z|\[\]\Z|Empty DataFrame|Series\(\[\]")
+_LONG_FLOAT = re.compile(r"(?<![\w.])\d+\.\d{9,}(?![\w.])")
+_WANTS_DIGITS = re.compile(r"decimal|digit|round|precis|exact|format", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -152,7 +156,11 @@ class Transcript:
         self.steps += steps
         self.said += [step.text for step in steps if step.succeeded]
         lines = [self._told(step) for step in steps]
-        if all(s.succeeded and s.text != NO_OUTPUT and s.call["name"] != SET_RESULT for s in steps):
+        if any(_NO_ROWS.match(step.text) for step in steps) and len(self.work) == 1:
+            lines.append(wording.NOTHING_MATCHED)
+        elif all(
+            s.succeeded and s.text != NO_OUTPUT and s.call["name"] != SET_RESULT for s in steps
+        ):
             lines.append(self.ask_for_answer())
         self.add("user", "\n".join(lines))
 
@@ -164,10 +172,12 @@ class Transcript:
         if step.succeeded:
             if step.text == NO_OUTPUT:
                 return wording.NOTHING_PRINTED
-            return wording.OUTPUT.format(step.text)
+            is_plain = not (self.result_schema or _WANTS_DIGITS.search(self.question))
+            return wording.OUTPUT.format(_rounded(step.text) if is_plain else step.text)
         if not step.raised:
             return wording.NOT_RUN.format(step.text)
-        return wording.FAILED.format(f"{step.text}\n{self._advice(step.text)}".strip())
+        error = _LIBRARY_FRAME.sub("", step.text)
+        return wording.FAILED.format(f"{error}\n{self._advice(step.text)}".strip())
 
     def _advice(self, error: str) -> str:
         if "FileNotFoundError" in error and self.listing.tables:
@@ -178,3 +188,13 @@ class Transcript:
         if key and (column := self.listing.closest_column(key[1])):
             return wording.NO_SUCH_COLUMN.format(column)
         return ""
+
+
+def _rounded(output: str) -> str:
+    """To two decimals, or four figures. A small model rounds badly, but copies well."""
+
+    def short(found: re.Match[str]) -> str:
+        number = float(found[0])
+        return f"{number:.2f}" if number >= 10 else f"{number:.4g}"
+
+    return _LONG_FLOAT.sub(short, output)

@@ -18,6 +18,9 @@ ANSWER_IN_FORM = (
 KEEP_THE_FORM = "Write it again exactly in the format, with {}"
 ANSWER_AS_VALUE = 'Reply with only JSON: {{"value": ...}}, where the value is {}.'
 NOTHING_PRINTED = "It printed nothing. If there is a result, print it. If not, say what you did."
+NOTHING_MATCHED = (
+    "No row matched. Reply with only a corrected ```python block, or say that nothing matched."
+)
 FAILED = "The code failed:\n{}\nReply with only a corrected ```python block."
 NO_SUCH_FILE = "Do not load a file. The data is already in {}."
 NO_SUCH_NAME = "The data is in {}."
@@ -30,7 +33,29 @@ COMPUTE_IT = "Do not guess. Reply with only a ```python block that computes it f
 SAME_FAILURE = "That same code has already failed. Write it in a different way."
 ALREADY_RAN = "That has already run. Use its output, and do not run it again."
 NOT_IN_OUTPUT = "The output does not have {}. Answer with only the figures that it has."
+GIVE_THE_FIGURE = "Answer again in one sentence, with the figure."
 PLAIN_ARGUMENTS = "Write only the call, with plain values as its arguments."
+
+# These join the question when the first code for it lacks something.
+NEEDS_ROWS = "Use only the rows where {}."
+NEEDS_NUMBER = "Use the {} in a condition."
+NEEDS_COLUMN = "It needs the column {!r}."
+NEEDS_METHOD = "It needs .{}()."
+NEEDS_MISSING = "Count missing values like this: {}[column].isna().sum()"
+NEEDS_DISTINCT = "Count the different values of {!r} with .nunique()."
+NEEDS_COUNT = "Count rows like this: len({}[condition])"
+NEEDS_GROUP = (
+    "Follow this, with idxmax or idxmin: "
+    "print({table}.groupby({group})[value_column].{method}().idxmax())"
+)
+NEEDS_ROW = (
+    "Print the whole row like this, with idxmax or idxmin: "
+    "print({table}.loc[{table}[column].idxmax()])"
+)
+NEEDS_ROW_AMONG = (
+    "Print the whole row like this, with idxmax or idxmin:\n"
+    "rows = {table}[condition]\nprint(rows.loc[rows[column].idxmax()])"
+)
 
 # These are said to the user, in place of the model's answer or after it.
 NO_CODE_SUCCEEDED = (

@@ -53,7 +53,7 @@ class RunPython(Tool):
     async def run(self, action: Action, access: ToolAccess) -> Content:
         undo, profile = access.undo, access.equipment.profile
         undo.add_irreversible("what its code did beyond the variables, such as writing files")
-        capture = TableCapture(self._shell, access.equipment.result_limit)
+        capture = TableCapture(self._shell, access.equipment.result_limit, profile.compact_tables)
         code = action.arguments["code"]
         failures: list[BaseException] = []
         names = set(_WORD.findall(code))  # in strings too, which magics and `eval` run
