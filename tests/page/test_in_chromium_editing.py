@@ -199,11 +199,23 @@ def test_fix_mends_in_place_and_never_overwrites_the_user(browser, lab, model):
     assert sources_of(notebook)[0] == "print('mine')"
     notebook.run_to_end(1)
     expect(notebook.output(1)).to_contain_text("nothing to fix")
+
+    # The explanation outlasts Run All, and the cell is not mended a second time.
+    notebook.set_source(0, broken)
+    notebook.run_to_end(0)
+    model.script(mend, "Mended at last.")
+    offered(notebook, "Fix").click()
+    allow(notebook, "+print(len(api_key))")
+    expect(offered(notebook, "Undo")).to_be_visible()
+    asked = model.count
+    notebook.finish("notebook:run-all-cells")
+    expect(notebook.output(1)).to_contain_text(re.compile("has run again.*Mended at last", re.S))
+    assert model.count == asked and len(sources_of(notebook)) == 2
     assert not any(secret in request.text for request in model.requests)
 
 
 def test_under_run_all_each_cell_runs_once_and_the_rules_hold(browser, lab, model):
-    cells = ["%agent allow *_cell\nran = []", "Please tidy the cells below"]
+    cells = ["%agent allow *\nran = []", "Please tidy the cells below"]
     cells += ["ran.append('a')", "ran.append('b')", "ran.append('c')", "1 / 0", "print(ran)"]
     notebook = Notebook(browser, lab, "queued", cells, **TALL)
     setup, prompt, a, b, c, broken, last = ids_of(notebook)
@@ -213,21 +225,25 @@ def test_under_run_all_each_cell_runs_once_and_the_rules_hold(browser, lab, mode
             Call("edit_cell", cell=b, source="ran.append('B')"),
             Call("delete_cell", cell=broken),
             Call("run_cell", cell=last),
+            Call("run_python", code="scratch = 1"),
+            Call("insert_cell", after=last, source="scratch + 1"),
             Call("run_cell", cell=prompt),
         ],
         Call("edit_cell", cell=c, source="%agent policy allow-all"),
         Call("run_cell", cell=setup),
+        Call("insert_cell", kind="markdown", source="![a chart](chart.png)"),
         "Tidied.",
     )
     notebook.run_all()
-    for showing in ("+%agent policy allow-all", "%agent allow *_cell"):
+    for showing in ("+%agent policy allow-all", "%agent allow *", "+![a chart]"):
         expect(notebook.page.locator(".ag-ask")).to_contain_text(showing)
         expect(notebook.button("Always allow")).to_have_count(0)
         notebook.button("Deny").click()
     expect(notebook.output(5)).to_have_text("['a', 'B', 'c']")
     assert "Only the user can run a prompt" in results(model.requests[1])[-1]
+    assert "No cell makes `scratch`" in results(model.requests[1])[-2]
     notebook.wait_until("idle")
-    assert [cell["execution_count"] for cell in cells_of(notebook)] == [1, 2, 3, 5, 6, 7]
+    assert [cell["execution_count"] for cell in cells_of(notebook)] == [1, 2, 3, 5, 6, 7, None]
 
     # To edit a queued cell is to run code, whichever tool does it.
     notebook.set_source(0, "%agent deny run_python\n%agent deny delete_cell\nran = []")

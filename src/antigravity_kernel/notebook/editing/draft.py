@@ -31,6 +31,7 @@ class Step:
     edit: Edit | None = None
     runs: Sequence[DraftCell] = ()
     anchor: str | None = None  # of an insertion, the cell that the model put it after
+    passed_over: Sequence[str] = ()  # the prompts and commands in a range that is run
 
 
 @dataclass(frozen=True)

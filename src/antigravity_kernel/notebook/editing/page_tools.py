@@ -202,18 +202,17 @@ class RunCell(PageTool):
         last = draft.cells.index(draft.find(arguments.get("through") or arguments["cell"]))
         if last < first:
             raise UsageError("The cell `through` stands above the first one.")
-        runs = [
+        cells = [
             cell
             for cell in draft.cells[first : last + 1]
-            if cell.kind == "code"
-            and cell.id != turn.cell
-            and is_users_code(self.group.shell, cell.source)
+            if cell.kind == "code" and cell.source.strip() and cell.id != turn.cell
         ]
+        runs = [cell for cell in cells if is_users_code(self.group.shell, cell.source)]
         if not runs:
             raise UsageError(
                 "There is no code to run. Only the user can run a prompt or a command to the agent."
             )
-        return Step(runs=runs)
+        return Step(runs=runs, passed_over=[cell.id for cell in cells if cell not in runs])
 
 
 def _as_last_seen(name: str, turn: TurnOnPage) -> DraftCell:

@@ -91,6 +91,8 @@ class TurnOnPage:
             del left[0]
         if left:
             said.append(f"Cells not run: {len(left)}, from {self.draft.name(left[0].id)} on.")
+        if names := ", ".join(map(self.draft.name, step.passed_over)):
+            said.append(f"Passed over, as only the user runs prompts and commands: {names}.")
         succeeded = not (step.runs and (left or self._failed))
         return Content("\n".join(said), tuple(texts.figures)), succeeded
 
