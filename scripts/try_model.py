@@ -38,7 +38,7 @@ def text_of(cell):
 
 
 def execute(notebook, folder):
-    """Run every cell and print it. Returns how many failed."""
+    """Run every cell and print it. Returns how many failed that were not meant to."""
 
     def show(cell, **_):
         print(f">>> {cell.source}\n{text_of(cell)}\n", flush=True)
@@ -50,7 +50,8 @@ def execute(notebook, folder):
     client.execute(
         cwd=folder, env=os.environ | {f"ANTIGRAVITY_{k}": v for k, v in settings.items()}
     )
-    outputs = (each for cell in notebook.cells for each in cell.get("outputs", ()))
+    sound = (c for c in notebook.cells if "raises-exception" not in c.metadata.get("tags", ()))
+    outputs = (each for cell in sound for each in cell.get("outputs", ()))
     return sum(each.output_type == "error" for each in outputs)
 
 

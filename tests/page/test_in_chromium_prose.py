@@ -1,7 +1,9 @@
 """How a cell looks before it runs, the key that switches it, and Ask the agent."""
 
+import os
+
 from browser import Notebook, expect
-from kernels import typed
+from kernels import typed, wait_for
 
 LONG = "Compare the regions for me, and say which of them grew fastest in the last year. " * 3
 WAIT = "import pathlib, time\nwhile not pathlib.Path('go').exists():\n    time.sleep(0.02)"
@@ -43,6 +45,18 @@ def test_a_cell_shows_where_it_will_go(browser, lab, shared_model):
     expect_route(notebook, 5, "prompt")
     (lab.folder / "go").touch()
     notebook.wait_until("idle")
+
+    # One that cannot answer is not spoken for. This call keeps Python's lock until it returns.
+    os.mkfifo(gate := lab.folder / "gate")
+    notebook.set_source(4, "import ctypes\nctypes.PyDLL(None).system(b'touch held; cat gate')")
+    notebook.run(4)
+    wait_for((lab.folder / "held").exists)
+    notebook.set_source(5, "x = 1")
+    expect_route(notebook, 5, "undecided")
+    gate.write_text("")
+    expect_route(notebook, 5, "python")
+    notebook.set_source(5, "try log scale")
+    expect_route(notebook, 5, "prompt")
 
     switch(notebook, 5, "# python\ntry log scale", "python")
     switch(notebook, 5, "try log scale", "prompt")

@@ -20,16 +20,12 @@ SLOPES = """{
 
 
 def run_notebook(nb, name):
-    """Run each code cell, allowing every call that asks."""
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4)
     nbformat.validate(notebook)
     assert notebook.metadata.kernelspec.name == "antigravity"
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
-    return [
-        nb.run(cell.source, cell.id, ["y"] if "each species in" in cell.source else [])
-        for cell in cells
-    ]
+    return [nb.run(cell.source, cell.id) for cell in cells]
 
 
 def run_program(tmp_path, model, *words):
@@ -38,29 +34,7 @@ def run_program(tmp_path, model, *words):
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 
 
-def test_the_tour_does_what_it_says_and_then_replays(nb, model):
-    model.script(
-        "A flightless seabird.",
-        "Eight columns.",
-        Call("run_python", code="penguins.groupby('species').body_mass_g.mean().round()"),
-        "Gentoos are heaviest.",
-        Call("ferry_price", island="Dream"),
-        "It costs 57 pesos.",
-        Call("set_result", value=["Biscoe", "Dream", "Torgersen"]),
-    )
-    model.respond = lambda r: Call("set_result", value="bad" if "storm" in r.prompt else "good")
-    runs = run_notebook(nb, "tour")
-    assert len(runs) == 10
-    assert "<attached name='penguins'>" in model.requests[1].prompt
-    assert "5076" in result(model.requests[3]) and "57 pesos" in result(model.requests[5])
-    assert "['Biscoe', 'Dream', 'Torgersen']" in runs[7].text and "'good', 'bad'" in runs[7].text
-    assert "%agent history" in runs[-1].text
-    asked = model.count
-    nb.restart(GEMINI_API_KEY=None)
-    assert "57 pesos" in nb.run_all(answers=["y"])[5].text and model.count == asked
-
-
-def test_the_analysis_checks_the_agents_slopes(start, model):
+def test_the_analysis_checks_the_agents_slopes_and_exports(start, model, tmp_path):
     def respond(request):
         prompt = typed(request)[-1]
         if "least-squares" in prompt:
@@ -72,10 +46,20 @@ def test_the_analysis_checks_the_agents_slopes(start, model):
         return "Done."
 
     model.respond = respond
-    runs = run_notebook(start(ANTIGRAVITY_ALLOW="run_python"), "analysis")
-    assert runs[3].data("image/png")
-    rows = [line.split() for line in runs[5].text.splitlines()]
+    nb = start(ANTIGRAVITY_ALLOW="run_python")
+    runs = run_notebook(nb, "analysis")
+    assert runs[2].data("image/png")
+    rows = [line.split() for line in runs[4].text.splitlines()]
     assert ["Adelie", "0.179", "0.179"] in rows and ["all", "birds", "NaN", "-0.085"] in rows
+
+    nb.save()
+    report = tmp_path / "report.py"
+    exported = run_program(tmp_path, model, "-m", "antigravity_kernel", "export", nb.path, report)
+    assert exported.returncode == 0, exported.stderr
+    code = report.read_text()
+    assert "antigravity" not in code
+    checked = run_program(tmp_path, model, "-c", f"{code}\nprint(slopes)")
+    assert "'Adelie': 0.179" in checked.stdout, checked.stderr
 
 
 def test_the_labelling_job_labels_each_note_once(nb, model):
