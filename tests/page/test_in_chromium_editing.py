@@ -240,7 +240,7 @@ def test_under_run_all_each_cell_runs_once_and_the_rules_hold(browser, lab, mode
         expect(notebook.button("Always allow")).to_have_count(0)
         notebook.button("Deny").click()
     expect(notebook.output(5)).to_have_text("['a', 'B', 'c']")
-    assert "Only the user can run a prompt" in results(model.requests[1])[-1]
+    assert "cannot run a prompt" in results(model.requests[1])[-1]
     assert "No cell makes `scratch`" in results(model.requests[1])[-2]
     notebook.wait_until("idle")
     assert [cell["execution_count"] for cell in cells_of(notebook)] == [1, 2, 3, 5, 6, 7, None]

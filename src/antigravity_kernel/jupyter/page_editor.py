@@ -94,10 +94,10 @@ class PageEditor:
         match answer := self._questions.ask(self._client, kind, **data):
             case None:
                 raise UsageError(f"{_NO_ANSWER} It may still do what it was asked.", "look at it")
-            case {"gone": str(cell)}:
-                raise CellChanged(f"Cell {cell[:8]} has been deleted, so nothing was done.")
-            case {"changed": str(cell)}:
-                raise CellChanged(f"Cell {cell[:8]} has been changed, so nothing was done.")
+            case {"gone": _}:
+                raise CellChanged("The cell has been deleted, so nothing was done.")
+            case {"changed": _}:
+                raise CellChanged("The cell has been changed, so nothing was done.")
             case {"failure": str(failure)}:
                 raise UsageError(f"The notebook's page failed: {failure}")
         return answer

@@ -59,6 +59,10 @@ class Draft:
     def name(self, id: str) -> str:
         return short_id(id, (cell.id for cell in self.cells))
 
+    def number(self, id: str) -> int:
+        """The user sees no ids, and JupyterLab's status bar counts cells from 1."""
+        return [cell.id for cell in self.cells].index(id) + 1
+
     def after(self, step: Step) -> "Draft":
         cells = list(self.cells)
         places = {cell.id: number for number, cell in enumerate(cells)}

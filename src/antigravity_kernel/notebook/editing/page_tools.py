@@ -126,7 +126,7 @@ class PageTool(Tool):
             title=title,
             notes=tuple(filter(None, notes)),
             always="" if always_asks else _EDITING,
-            gist=f"{label}: {access.secrets.redact(after or before)}",
+            gist=f"{label}: {_opening(access.secrets.redact(after or before))}",
             also=also,
         )
 
@@ -176,7 +176,7 @@ class InsertCell(PageTool):
         cell = new_cell(kind, source, id=digest(turn.nonce, len(draft.inserted))[:8])
         runs = [DraftCell.of(cell)] if arguments.get("run") and kind == "code" else []
         if runs and not is_users_code(self.group.shell, source):
-            raise UsageError("Only the user can run a prompt or a command to the agent.")
+            raise UsageError("The agent cannot run a prompt or a %agent command.")
         return Step(Insert(above, [cell]), runs, anchor)
 
 
@@ -210,7 +210,7 @@ class RunCell(PageTool):
         runs = [cell for cell in cells if is_users_code(self.group.shell, cell.source)]
         if not runs:
             raise UsageError(
-                "There is no code to run. Only the user can run a prompt or a command to the agent."
+                "There is no code to run. The agent cannot run a prompt or a %agent command."
             )
         return Step(runs=runs, passed_over=[cell.id for cell in cells if cell not in runs])
 
@@ -221,7 +221,7 @@ def _as_last_seen(name: str, turn: TurnOnPage) -> DraftCell:
         raise UsageError("That is the running cell, which cannot be changed.")
     if turn.draft.known.get(cell.id) != cell.source:
         raise UsageError(
-            f"Cell {turn.draft.name(cell.id)} has been changed since you saw it, so it was left.",
+            "The cell has been changed since it was read, so it was left alone.",
             "read it again",
         )
     return cell
@@ -244,13 +244,17 @@ def _running(arguments: Json, cells: Sequence[DraftCell], draft: Draft, secrets:
         title="Run this cell?" if len(cells) == 1 else f"Run these {len(cells)} cells?",
         notes=(STEERS,) if steers else (),
         always="" if steers else _RUNNING,
-        gist=f"{first}: {sources[0]}" if len(cells) == 1 else f"{first} to {last}",
+        gist=f"{first}: {_opening(sources[0])}" if len(cells) == 1 else f"{first} to {last}",
     )
 
 
+def _opening(source: str) -> str:
+    first, _, rest = source.strip().partition("\n")
+    return f"{first} …" if rest else first
+
+
 def _label(cell: DraftCell, draft: Draft) -> str:
-    """The user sees no ids, and JupyterLab's status bar counts cells from 1."""
-    number = [each.id for each in draft.cells].index(cell.id) + 1
+    number = draft.number(cell.id)
     return f"cell {number}" if cell.kind == "code" else f"cell {number} ({cell.kind})"
 
 

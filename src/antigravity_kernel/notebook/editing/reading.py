@@ -108,7 +108,8 @@ class ReadNotebook(Tool):
             self._on_read(cell.id, cell.source, access.reply)
         if rest := draft.cells[first + len(told) :]:
             told.append(f"[{len(rest)} more cells. Read on from {draft.name(rest[0].id)}.]")
-        return Content("\n".join(told) or "There are no cells.", tuple(texts.figures))
+        for_user = f"Cells {first + 1} to {len(draft.cells) - len(rest)} of {len(draft.cells)}."
+        return Content("\n".join(told) or "There are no cells.", tuple(texts.figures), for_user)
 
     def _state(self, cell: DraftCell, ran: Cell | None) -> str:
         if ran and ran is self._place().cell:

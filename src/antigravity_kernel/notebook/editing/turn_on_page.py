@@ -74,10 +74,10 @@ class TurnOnPage:
         """What the model is told, and whether all went well."""
         said = [self._edit(step, step.edit, access)] if step.edit else []
         if step.runs and self._failed:
-            refusal = f"Not run, because cell {self.draft.name(self._failed)} has just failed."
+            refusal = "It was not run, because the cell that ran before it failed."
             if not said:
                 raise UsageError(refusal)
-            return Content(f"{said[0]} {refusal}"), False
+            return Content(f"{said[0]} {refusal}", for_user=refusal), False
         texts, left = CellTexts(access.secrets), list(step.runs)
         while left and not self._failed:
             limit = _OUTPUT_CHARS if len(left) == 1 else _OUTPUT_CHARS_OF_MANY
@@ -94,7 +94,11 @@ class TurnOnPage:
         if names := ", ".join(map(self.draft.name, step.passed_over)):
             said.append(f"Passed over, as only the user runs prompts and commands: {names}.")
         succeeded = not (step.runs and (left or self._failed))
-        return Content("\n".join(said), tuple(texts.figures)), succeeded
+        for_user = ""  # the outputs are in their cells
+        if not succeeded:
+            last = self._failed or left[0].id
+            for_user = f"It stopped at cell {self.draft.number(last)}."
+        return Content("\n".join(said), tuple(texts.figures), for_user), succeeded
 
     def _edit(self, step: Step, edit: Edit, access: ToolAccess) -> str:
         source: str | None
