@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.models.small.blocks import fenced, find_block, mend
-from antigravity_kernel.models.small.figures import unsupported
 from antigravity_kernel.models.small.form import form_asked_for, labels_left_out
 from antigravity_kernel.models.small.functions import calls_in, written
 from antigravity_kernel.models.small.listing import Listing
@@ -72,7 +71,6 @@ def test_no_reply_breaks_a_reader(text):
     assert find_block(text) != ""
     assert bool(mend(text, listing("df"), "")) == bool(text)
     assert all(call["name"] == "price" for call in calls_in(text, PRICE) or ())
-    assert unsupported(text, text) == []
     json.dumps(value_in(text, {"properties": {"value": {}}}), allow_nan=False)
 
 
@@ -123,18 +121,6 @@ def test_only_calls_with_plain_values_become_real_calls():
         "x = 'tea'\nx += 's'\nprice(x)",
     ]:
         assert calls_in(code, PRICE) is None
-
-
-@given(st.floats(-1e9, 1e9), st.integers(0, 5), st.sampled_from(["", ","]))
-def test_a_figure_may_be_rounded_and_grouped(number, places, comma):
-    assert unsupported(f"It is {number:{comma}.{places}f}.", f"mean {number}") == []
-
-
-def test_a_figure_from_nowhere_is_found():
-    output = "share 0.4321\nmass 4201.754\ntotal 22607406"
-    assert unsupported("43.2% weigh 4201,75 g, or 22.6 million in Q3.\n1. So", output) == []
-    assert unsupported("They weigh 4210.5 g, or 45%.", output) == ["4210.5", "45"]
-    assert unsupported("About 44%, or 4201.9 g.", output) == ["44", "4201.9"]
 
 
 @given(JSON, st.sampled_from(["{}", "```json\n{}\n```"]))

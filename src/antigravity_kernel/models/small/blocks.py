@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator
 
+from ...values.figures.support import unsupported
 from .brackets import with_brackets_mended
-from .figures import unsupported
 from .listing import Listing
 
 _FENCE = re.compile(r"```[ \t]*(\w*)[ \t]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)", re.DOTALL | re.M)
@@ -81,7 +81,7 @@ def is_made_up(code: str, listing: Listing, said: str) -> bool:
         return False
     if any(isinstance(node, ast.Attribute) and node.attr.startswith("read") for node in nodes):
         return False
-    return bool(unsupported(code, said, exact=True))
+    return bool(unsupported(code, [said], exact=True))
 
 
 def _invented(tree: ast.Module, variables: Collection[str], said: str) -> Iterator[ast.stmt]:

@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import ResultError
+from ...values.figures.support import unsupported
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
 from . import typed, wording
 from .blocks import fenced, find_block, is_made_up, mend
 from .drafting import Drafting
-from .figures import unsupported
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
 from .needs import asks_which, completed, hints_for
@@ -24,7 +24,6 @@ _CLOSING_FENCE = "\n```\n"
 _VARIED = 0.7  # the temperature at which a model that repeats itself is asked again
 _MAX_STREAMED_CHARS = 10_000
 _CUT = re.compile(r" left out|\.\.\.|…|^ *\.\.\s", re.MULTILINE)  # by us or a table's library
-_COUNTABLE = 12  # a model may count the items of an output itself, up to so many
 _SENTENCES = re.compile(r"[^\d`]*[.!?:\n]\s")
 _NO = re.compile(r"\W*no\b", re.IGNORECASE)
 
@@ -148,7 +147,7 @@ class Exchange:
 
     async def _answer_without_code(self, text: str) -> Reply:
         chat = self._chat
-        figures = unsupported(text, "\n".join(chat.said), exact=True)
+        figures = unsupported(text, ["\n".join(chat.said)], exact=True)
         if not chat.listing.lines:
             return self._answer(text, wording.NO_CODE_RAN if figures else "")
         if not (figures or chat.listing.is_named_in(f"{chat.question} {text}")):
@@ -173,10 +172,9 @@ class Exchange:
         return has_one and is_wanted and not re.search(r"\d", text)
 
     def _invented(self, text: str) -> list[str]:
-        figures = unsupported(text, "\n".join(self._chat.said))
-        if self._chat.work[-1].text == NO_OUTPUT:
-            return figures
-        return [each for each in figures if not each.isdigit() or float(each) > _COUNTABLE]
+        figures = unsupported(text, ["\n".join(self._chat.said)])
+        printed_nothing = self._chat.work[-1].text == NO_OUTPUT
+        return [each.number for each in figures if printed_nothing or not each.is_trivial]
 
     def _block(self, text: str) -> str | None:
         return find_block(text) if self._chat.runs_python or self._chat.functions else None
