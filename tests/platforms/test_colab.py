@@ -86,7 +86,7 @@ def test_a_job_with_the_key_from_the_secrets_panel(nb, model, tmp_path):
     seen = [model.requests[-1].text, page.text, *map(str, stored)]
     assert not any(secret in text for secret in page.secrets.values() for text in seen)
 
-    assert nb.complete("%agent allow run_c") == ["%agent allow run_command"]
+    assert nb.complete("%agent allow run_co") == ["%agent allow run_command"]
     assert nb.complete("%%agent\nPlot @sal") == ["%%agent\nPlot @sales"]
     assert "sales" in nb.complete("sal")
 

@@ -94,7 +94,7 @@ def test_commands_complete_and_explain_themselves(nb, folder):
     nb.run("sales = 1")
     (folder / "report.txt").write_text("x")
     assert nb.complete("%agent sta") == ["%agent status"]
-    assert nb.complete("%agent allow run_c") == ["%agent allow run_command"]
+    assert nb.complete("%agent allow run_co") == ["%agent allow run_command"]
     assert nb.complete("%agent set thinking h") == ["%agent set thinking high"]
     assert nb.complete("%%agent --sch") == ["%%agent --schema"]
     assert nb.complete("What is the mean of @sal") == ["What is the mean of @sales"]

@@ -187,7 +187,7 @@ class Tool:
     parallel = False  # neighbouring calls may run at once
     interactive = False  # needs the user, so subagents and autonomous runs go without
     prompts_only = False  # it acts on the page of a prompt, which subagents and triggers lack
-    pattern_kind = "text"  # what `Action.subject` is: "text", "command" or "url"
+    pattern_kind = "text"  # what `Action.subject` is: "text", "command", "path" or "url"
 
     @property
     def names(self) -> tuple[str, ...]:

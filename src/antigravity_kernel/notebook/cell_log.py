@@ -119,8 +119,12 @@ class CellLog:
     def _before(self, info: Any) -> None:
         if self._running and not info.store_history:
             self._running.append(Cell("", info.raw_cell))
-        else:
+        elif info.store_history or not self._is_front_end_s_own():
             self._start(info.raw_cell)
+
+    def _is_front_end_s_own(self) -> bool:
+        """VS Code runs code of its own between cells, as for its list of variables."""
+        return not front_end(self._shell).cell_id and any(each.id for each in self.cells.values())
 
     def _start(self, source: str) -> None:
         self._close()

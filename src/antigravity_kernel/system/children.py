@@ -53,7 +53,8 @@ def tethered(argv: Sequence[str | os.PathLike[str]], apart: bool = False) -> lis
     assert spec and spec.origin
     packages = os.path.dirname(os.path.dirname(spec.origin))
     supervisor = [sys.executable, "-I", "-S", __file__, str(os.getpid()), packages]
-    return [*supervisor, "apart" if apart else "below", *map(os.fspath, argv)]
+    place = "apart" if apart else "below"
+    return [*supervisor, place, *(os.fspath(argument) for argument in argv)]
 
 
 def kill_tree(pid: int) -> None:
@@ -97,7 +98,8 @@ def _is_alive(process: Any) -> bool:
 
 def _join_a_windows_job() -> None:
     """Windows then ends all that we start when we end, orphans included."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        return
     import ctypes
     from ctypes.wintypes import DWORD, HANDLE
 
@@ -111,8 +113,7 @@ def _join_a_windows_job() -> None:
 
 
 def _start(argv: list[str]) -> "subprocess.Popen[bytes]":
-    if sys.platform == "win32":
-        _join_a_windows_job()
+    _join_a_windows_job()
     if sys.platform != "linux":
         return subprocess.Popen(argv, close_fds=False)
     import ctypes
