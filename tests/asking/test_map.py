@@ -35,7 +35,7 @@ def test_data_goes_whole_without_its_secrets_or_not_at_all(nb, model, folder):
     (folder / "b.txt").write_text("second")
     (folder / "c.bin").write_bytes(bytes(range(256)) * 4)
     nb.run("db_password = 'hunter' + '2-x9'\nrows = [f'{n} {db_password}' for n in range(400)]")
-    nb.run("agent.ask('Count', Path('users.csv'), rows)")
+    nb.run("agent.ask('Count', [Path('users.csv')], rows)")
     sent = model.requests[-1].prompt
     assert len(re.findall(r"user\d+,", sent)) == 2000 and '"399 [secret:db_password]"' in sent
     assert "users.csv" in sent and "LmPw" not in sent and "hunter" not in sent

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from IPython.display import HTML
 
 from antigravity_kernel.errors import LimitError, UsageError
 from antigravity_kernel.values.whole.objects import whole_content
@@ -58,6 +59,7 @@ def workbook(path):
         lambda _: dict.fromkeys(WORDS),
         lambda _: {"frames": [Record(FRAME)]},
         lambda _: Holder(),
+        lambda _: HTML(" ".join(WORDS)),
         lambda _: " ".join(WORDS * 6).encode("utf-16"),
         lambda path: (path.write_text("\n".join(w * 6 for w in WORDS)), path)[1],
         lambda path: (FRAME.to_parquet(path), path)[1],

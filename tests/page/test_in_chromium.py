@@ -180,3 +180,22 @@ def test_a_colleague_in_notebook_7_needs_the_file_and_the_data(browser, lab, mod
         assert [cell["execution_count"] for cell in colleague.save()["cells"]] == [1, 2, 3, 4]
         assert model.count == asked
         colleague.close()
+
+
+def test_run_all_reuses_ask_and_map_and_one_cell_asks_anew(browser, lab, model):
+    model.respond = lambda request: f"Answer {model.count}"
+    cells = [
+        "from antigravity_kernel import agent\nprint(agent.ask('Vote'), agent.map('{}', [1, 2]))",
+        "print(agent.ask('Vote'))",
+    ]
+    notebook, before = Notebook(browser, lab, "asking", cells), model.count
+    assert sorted(run_all(notebook, model)) == ["1", "2", "Vote"] and model.count == before + 4
+    assert run_all(notebook, model) == []
+    notebook.run_to_end(0)
+    expect(notebook.output(0)).to_contain_text(f"Answer {before + 5} [")
+    notebook.rename("asking again")
+    notebook.restart()
+    assert run_all(notebook, model) == []
+    expect(notebook.output(0)).to_contain_text(f"Answer {before + 5} [")
+    expect(notebook.output(1)).to_contain_text(f"Answer {before + 4}")
+    notebook.close()

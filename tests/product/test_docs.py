@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its reference is current."""
 
+import json
 import re
 import runpy
 from pathlib import Path
@@ -33,6 +34,8 @@ def valid_for(schema, root):
 
 
 def agreeable(request):
+    if schema := request.body.get("generationConfig", {}).get("responseJsonSchema"):
+        return json.dumps(valid_for(schema, schema))
     if "set_result" not in request.tools:
         return "ok"
     schema = request.tools["set_result"]["parameters"]

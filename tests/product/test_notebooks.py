@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 from kernels import environment, result, typed
+from labelling import labeller, packed
 from scripted import Call
 
 ROOT = Path(__file__).parents[2]
@@ -63,16 +64,15 @@ def test_the_analysis_checks_the_agents_slopes_and_exports(start, model, tmp_pat
 
 
 def test_the_labelling_job_labels_each_note_once(nb, model):
-    def respond(request):
-        note = request.prompt.lower()
-        unsexed = any(word in note for word in ("sexing", "not sampled", "no blood"))
-        label = {"incomplete_clutch": "clutch" in note, "sex_unknown": unsexed}
-        return Call("set_result", value=label)
+    def label(note):
+        unsexed = any(word in note.lower() for word in ("sexing", "not sampled", "no blood"))
+        return {"incomplete_clutch": "clutch" in note, "sex_unknown": unsexed}
 
-    model.respond = respond
+    model.respond = labeller(label)
     runs = run_notebook(nb, "labelling")
-    assert model.count == nb.value("len(notes)") == 10
-    assert nb.value("len(noted)") == 54 and runs[3].text.count(" 1.0") == 2
+    assert "10 of 344 rows to ask, in 2 requests" in runs[2].text
+    assert [len(packed(request)) for request in model.requests] == [5, 5]
+    assert nb.value("len(noted)") == 54 and runs[4].text.count(" 1.0") == 2
 
 
 def test_the_script_fails_a_model_that_does_not_answer_from_the_tool(tmp_path, model):

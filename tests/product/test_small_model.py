@@ -3,6 +3,7 @@
 import pytest
 from aiohttp import web
 
+from antigravity_kernel.core.asking.packs import row_id
 from scripted import Finish, ScriptedModel
 
 DATA = """
@@ -70,6 +71,10 @@ def test_a_block_runs_as_a_call_and_its_output_is_answered(nb, model):
     model.script("Good.", '{"value": "bad"}')
     nb.run("labels = agent.map('News: {}', ['a', 'b'], returns=Literal['good', 'bad'])")
     assert sorted(nb.value("list(labels)")) == ["bad", "good"] and not model.requests[-1].tools
+
+    model.script(f'```json\n[{{"id": {row_id(1)}, "answer": 2}}]\n```', "It is one.", "1")
+    assert nb.value("list(agent.map('Count: {}', ['c', 'd'], returns=int, batch=2))") == [1, 2]
+    assert "4,096 tokens" in nb.attempt("agent.ask('Sum these', list(range(3000)))").error
 
     model.script(*[block(f"print(sales.units[0] + {n})") for n in range(8)])
     assert "8 model calls" in nb.attempt("Go round in circles, please").error

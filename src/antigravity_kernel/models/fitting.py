@@ -16,27 +16,28 @@ _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,2}|[\u3040-\ud7af]|\w{1,3}|[^\w\s]{1,2}
 
 
 async def window_for(request: Json, provider: Provider, settings: Settings) -> int | None:
-    """The window that a long request must keep within. Raises if it is known not to."""
+    """The window of a server that would cut a long request. Raises if it is known not to fit."""
     if characters(request) < _SURE_TO_FIT:
         return None
-    window, counts_closely = settings.context_window or None, True
+    window, would_cut = settings.context_window, False
     if not window and not is_gemini(provider.name):  # Gemini refuses by itself
         facts = await provider.facts()
-        window, counts_closely = facts.window, facts.self_hosted
+        window, would_cut = facts.window or 0, facts.self_hosted
     if not window:
         return None
     tokens = characters(request) // _MOST_CHARS_PER_TOKEN
-    if counts_closely and tokens < window:
+    if (would_cut or settings.context_window) and tokens < window:
         tokens = sum(len(_TOKEN.findall(text)) for text in _texts(request))
     if tokens + _ROOM_FOR_REPLY > window:
         raise too_long(request, f"{provider.name} reads at most {window:,} tokens.")
-    return window
+    return window if would_cut else None
 
 
 def check_all_read(request: Json, reply: Reply, model: str, window: int | None) -> None:
-    if reply.input_cut or (window and reply.usage.input + _ROOM_FOR_REPLY // 2 > window):
-        read = f"The server of {model} cut it to {reply.usage.input:,} tokens"
-        raise too_long(request, f"{read}, so the answer is not used.")
+    """A server whose window fills while it answers drops the start of the question."""
+    if reply.input_cut or (window and reply.usage.total >= window):
+        why = f"The server of {model} ran out of room at {reply.usage.total:,} tokens"
+        raise too_long(request, f"{why}, so the answer is not used.")
 
 
 def too_long(request: Json, why: str) -> ContextWindowError:

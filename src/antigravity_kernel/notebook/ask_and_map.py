@@ -148,10 +148,17 @@ def as_tool(running: RunningAgent, given: Any) -> Tool:
     return FunctionTool(given)
 
 
-def _attached(objects: Sequence[object]) -> Iterator[Attachment]:
-    for number, value in enumerate(objects, 1):
+def _attached(objects: Sequence[Any]) -> Iterator[Attachment]:
+    each = (item for value in objects for item in (value if _is_files(value) else [value]))
+    for number, value in enumerate(each, 1):
         name = f" ({value.name})" if isinstance(value, Path) else ""
         yield f"object {number}{name}", whole_content(value)
+
+
+def _is_files(value: Any) -> bool:
+    """Of a list of paths, the names alone would be a part of the data."""
+    is_list = type(value) in (list, tuple) and bool(value)
+    return is_list and all(isinstance(item, Path) for item in value)
 
 
 def _as_in_format_1(prompt: Prompt) -> Prompt:

@@ -8,6 +8,7 @@ from ...errors import (
     AccessError,
     AgentError,
     ContextWindowError,
+    LimitError,
     ModelError,
     QuotaError,
     RefusalError,
@@ -84,7 +85,7 @@ class MapJob:
                 self._failures_in_a_row = 0
             except (AccessError, QuotaError) as error:
                 self._fatal = self._fatal or error
-            except (ModelError, ResultError, UsageError) as error:
+            except (ModelError, ResultError, LimitError) as error:
                 self._fail(numbers, error)
             except AgentError as error:
                 self._fatal = self._fatal or error
@@ -95,7 +96,11 @@ class MapJob:
         return self._again.popleft() if self._again else next(self._planned, ([], 0))[0]
 
     async def _ask(self, number: int) -> None:
-        plan, row = self.plan, self.plan.rows.fill(number)
+        plan = self.plan
+        try:
+            row = plan.rows.fill(number)
+        except UsageError as error:  # its file has changed since the plan was made
+            return self._fail([number], error)
         assert row
         prompt, saved = self._questioner.prompt(row.text, row.attachments), plan.saved.get(number)
         self._take(

@@ -1,6 +1,7 @@
 """`agent.map` over rows that are in memory: its progress, and what it says when it ends."""
 
 import math
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -105,7 +106,7 @@ class RowMap:
 
     def _explain(self, error: AgentError, job: MapJob) -> None:
         may_pack = self._options.batch < MAX_ROWS and not self._asker.equipment.tools
-        if isinstance(error, QuotaError) and "daily" in error.cause and may_pack:
+        if isinstance(error, QuotaError) and re.search("daily.*is spent", error.cause) and may_pack:
             left = len(self._plan.waiting) - job.answered
             size = min(max(_SUGGESTED_BATCH, 4 * self._options.batch), MAX_ROWS)
             requests = counted(math.ceil(left / size), "request")

@@ -32,8 +32,8 @@ def file_content(path: Path, table_text: Callable[[Any, Room], str]) -> Content:
         if stat.S_ISDIR(status.st_mode):
             raise UsageError(
                 f"{path} is a folder, and nothing in it would be read.",
-                "pass its files, as with *sorted(folder.iterdir())",
-                "pass a list of their names",
+                "pass its files, as with sorted(folder.iterdir())",
+                "pass their names as text",
             )
         if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
             raise UsageError(f"{path} is not an ordinary file. Save its data to one first.")

@@ -13,6 +13,7 @@ from ..describe import arrays, kinds, summaries
 from ..describe.kinds import Kind
 from ..describe.previews import MAX_INT_BITS, own_repr, preview, printed
 from ..describe.tables import table_of
+from ..displays.objects import read_object
 from ..secret_cells import screened
 from .files import bytes_content, file_content
 from .room import Room
@@ -144,6 +145,10 @@ class _Writer:
             return self._plain(value.as_py())
         if kinds.type_name(value) == "pandas.Styler":
             return self._plain(value.data)
+        if kinds.library(cls) == "IPython" and getattr(value, "data", None) is not None:
+            return self._plain(value.data)
+        if (chart := read_object(value)) and (picture := chart.picture()):
+            return self._attached(Content(media=(picture,)))
         # A collection's own text is apt to show only its ends.
         holds_data = any(hasattr(cls, method) for method in _HOLDS_DATA)
         if not holds_data and not summaries.has_columns(value):
