@@ -39,7 +39,7 @@ def agreeable(request):
     if "set_result" not in request.tools:
         return "ok"
     schema = request.tools["set_result"]["parameters"]
-    return Call("set_result", **valid_for(schema, schema))
+    return Call("set_result", value=valid_for(schema, schema)["value"])
 
 
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if examples(page)])
