@@ -99,7 +99,8 @@ def usage() -> None:
         )
         for number, entry in enumerate(path, 1)
     ]
-    show_table("This conversation", rows, ("turn", "prompt", "calls", *_COLUMNS))
+    if rows:
+        show_table("This conversation", rows, ("turn", "prompt", "calls", *_COLUMNS))
     rows = [
         (model, name or "main", str(agent.calls[model, name]), *_counts(spent))
         for (model, name), spent in agent.usage.items()

@@ -21,7 +21,8 @@ from ...values.rows.items import Rows
 from ..ask_and_map import ApprovalsOnlyView, Asker, warn
 from ..stream import attending
 
-_SUGGESTED_BATCH = 50
+_FREE_REQUESTS_A_DAY = 20  # on a free Gemini key
+_BATCH_STEP = 50
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,9 @@ class RowMap:
             try:
                 with attending(self._running, job.run, view) as bridge:
                     bridge.wait()
+            except AgentError:
+                progress.update(job.finished, _spent(job))
+                raise
             except KeyboardInterrupt:
                 progress.update(job.finished, f"{_spent(job)} · stopped. {_kept(job)}", now=True)
                 raise interruption("") from None
@@ -108,7 +112,8 @@ class RowMap:
         may_pack = self._options.batch < MAX_ROWS and not self._asker.equipment.tools
         if isinstance(error, QuotaError) and re.search("daily.*is spent", error.cause) and may_pack:
             left = len(self._plan.waiting) - job.answered
-            size = min(max(_SUGGESTED_BATCH, 4 * self._options.batch), MAX_ROWS)
+            steps = max(left / _FREE_REQUESTS_A_DAY, 2 * self._options.batch) / _BATCH_STEP
+            size = min(math.ceil(steps) * _BATCH_STEP, MAX_ROWS)
             requests = counted(math.ceil(left / size), "request")
             advice = f"pass batch={size}, which needs {requests} for the rows that are left"
             error.remedies = (advice, *error.remedies)
