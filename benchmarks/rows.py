@@ -67,7 +67,7 @@ def label(rows, batch):
 """
 COLUMNS = (
     *("rows", "who", "rows a second", "CPU µs a row", "requests", "tokens a row"),
-    *("MB before", "MB at the first answer", "MB at most"),
+    *("MB before", "MB at the first answer", "MB at the end", "MB at most"),
 )
 
 
@@ -145,7 +145,7 @@ def watch(child, output, served, limit):
     rows = served.rows
     rate = figure(rows / seconds) + ("" if finished else f", cut off after {rows:,}")
     per_row = [figure(total / rows if rows else None) for total in (cpu * 1e6, served.tokens)]
-    memory = map(figure, (before, at_first, most))
+    memory = map(figure, (before, at_first, megabytes(), most))
     return [rate, per_row[0], f"{served.requests:,}", per_row[1], *memory]
 
 
@@ -159,7 +159,7 @@ def main():
     options = parser.parse_args()
     contenders = [
         ("ours", sys.executable, OURS, 1),
-        ("ours, `batch=50`", sys.executable, OURS, 50),
+        ("ours, `batch=100`", sys.executable, OURS, 100),
         ("chatlas", options.chatlas, CHATLAS, 1),
         ("LOTUS", options.lotus, LOTUS, 1),
     ]

@@ -130,6 +130,18 @@ def rows(nb, model, form, size):
     return nb.time(f"out = agent.map('Label {{}}', range({size}))").seconds
 
 
+def ask_beside(nb, model, form, size):
+    """The kernel's own CPU time for one question, in a loop of them."""
+    nb.time(f"globals().update({{f'v{{n}}': [n, str(n), [n]][n % 3] for n in range({size})}})")
+    nb.time("import time; agent.ask('A first one')")
+
+    def once():
+        nb.time("spent = -time.process_time()\nfor n in range(50): agent.ask(f'Question {n}')")
+        return nb.value("spent + time.process_time()") / 50
+
+    return median(once, 9)
+
+
 def turns(nb, model, form, size):
     """One more turn, after this many."""
     for _ in range(size):
@@ -182,6 +194,7 @@ WORK = [
     ("plots", plots, 5, 50),
     ("names, and 4,000 frame rows for each", names, 500, 5000),
     ("rows of `agent.map`", rows, 1000, 10_000),
+    ("variables: CPU of `agent.ask`", ask_beside, 0, 20_000),
     ("earlier turns: a turn", turns, 50, 500),
     ("cells on the page, a fifth of them prompts", crowded_page, 10, 1000),
     ("MB of attached frame", large_attachment, 100, 1000),
@@ -192,6 +205,7 @@ WORK = [
 ONE_WAY = {
     export: "kernel",
     rows: "Python",
+    ask_beside: "Python",
     crowded_page: "kernel",
     large_attachment: "kernel",
     last_again: "kernel",

@@ -21,6 +21,7 @@ from .tables import collected, table_text
 
 MAX_NESTING = 100
 _MOST_LAZY_ROWS = MAX_STRING_CHARACTERS // 2  # a row takes at least two characters
+_SHORT_BYTES = 64  # such as an id or a hash in a table
 # These are no data, and what can be said of one is all that there is to send.
 _DESCRIBED = (Kind.FUNCTION, Kind.CLASS, Kind.MODULE, Kind.ERROR, Kind.ESTIMATOR, Kind.NETWORK)
 _HOLDS_DATA = ("__len__", "__iter__", "__getitem__", "__next__", "__enter__")
@@ -116,6 +117,8 @@ class _Writer:
                 if kind is Kind.ARRAY and value.dtype.kind == "f" and value.dtype.itemsize < 8:
                     value = value.astype(str).astype(float)  # without digits that they never had
                 return self._plain(arrays.nested_lists(value))
+            case Kind.BYTES if len(value) <= _SHORT_BYTES:
+                return self._plain(repr(bytes(value)))
             case Kind.BYTES | Kind.FIGURE | Kind.IMAGE:
                 return self._attached(whole_content(value))
             case Kind.SET:
