@@ -65,7 +65,9 @@ def states(answer, expected):
     if not re.fullmatch(r"-?\d+(\.\d+)?", expected):
         return bool(re.search(rf"(?<!\w){re.escape(expected)}(?!\w)", answer, re.IGNORECASE))
     places = len(expected.partition(".")[2])
-    with_points = re.sub(r"(?<=\d),(?=\d{1,2}\b)", ".", answer)  # a decimal comma, as in French
+    # A decimal comma, as in French, and points between thousands before it, as in German.
+    ungrouped = re.sub(r"(?<=\d)\.(?=\d{3}(?:\.\d{3})*,\d)", "", answer)
+    with_points = re.sub(r"(?<=\d),(?=\d{1,2}\b)", ".", ungrouped)
     numbers = re.findall(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?", f"{answer} {with_points}")
     found = [float(number.replace(",", "")) for number in numbers]
     found += [NUMBERS[word] for word in re.findall(r"\w+", answer.lower()) if word in NUMBERS]

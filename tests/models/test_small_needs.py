@@ -19,6 +19,7 @@ SHOPS = pd.DataFrame(
     {
         "town": ["Many", "Leeds", "New York", *(f"Town {n}" for n in range(97))],
         "day": ["Sun", "Sat"] * 50,
+        "kind": ["kiosk", "stall"] * 50,
         "total_sales": range(100),
         "rent": [float(n) for n in range(100, 0, -1)],
         "password": ["Sesame"] * 100,
@@ -55,7 +56,7 @@ def test_a_value_that_a_prompt_names_is_placed_in_its_column(table, question, ce
         ("Rent on Sunday?", "t.rent", "t['day'] == 'Sun'", "t[t.day == 'Sun'].rent"),
         ("Mean rent over 20", "t.rent.mean()", "the 20", "t[t.rent > 20].rent.mean()"),
         ("Median rent", "t.rent.mean()", ".median()", "t.rent.quantile(0.5)"),
-        ("How many towns?", "t.town.count()", "nunique", "len(set(t.town))"),
+        ("How many kinds?", "t.kind.count()", "nunique", "len(set(t.kind))"),
         ("How many lack a rent?", "(t.rent == 0).sum()", "isna", "t.rent.isna().sum()"),
         ("How many pay rent?", "t.rent > 0", "len(", "(t.rent > 0).sum()"),
         (
@@ -77,6 +78,7 @@ def test_only_code_that_lacks_something_gets_a_hint(question, wrong, hint, right
     [
         ("What are the largest total sales?", "print(t.total_sales.max())"),
         ("The 90th percentile of rent, to 2 decimals", "print(t.rent.quantile(0.9))"),
+        ("How many towns pay rent?", "print(t[t.rent > 0].town.count())"),
         ("Plot the mean rent by town", "sns.barplot(t)"),
         ("Which interest do we pay on the rent?", "print(t.rent.max())"),
     ],

@@ -186,6 +186,10 @@ def test_code_that_answers_an_easier_question_is_put_right_before_it_runs(nb, mo
     assert ran() == ["print(sales.loc[sales['units'].idxmax()])"]
     assert "region    south" in model.requests[-1].prompt
 
+    model.script(block("print(sales.units[sales.units > 104].many.sum())"), block("len(sales)"))
+    nb.attempt("How many sales had over 104 units?")
+    assert any(each.prompt.endswith("len(sales[condition])") for each in model.requests)
+
     model.script(block("print(sales.units.std())"), "They vary a little.", "It is 1.871.")
     nb.run("How much do the units vary?")
     assert "Output:\n1.871\n" in model.requests[-2].prompt and answer(nb) == "It is 1.871."

@@ -16,7 +16,7 @@ from .blocks import fenced, find_block, is_made_up, mend
 from .drafting import Drafting
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
-from .needs import asks_which, completed, hints_for
+from .needs import asks_which, completed, hints_for, way_for
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
 
 MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then does not
@@ -47,6 +47,8 @@ class Exchange:
             return self._give_up()
         if recent and recent[-1].text == wording.PLOT_SHOWN and not self._chat.result_schema:
             return self._finish(wording.PLOT_ONLY)  # it would describe a plot that it cannot see
+        if way := self._way_after_first_failure():
+            self._chat.ask_anew(way)
         text = await self._ask()
         if self._last.calls or not text.strip():  # the pipeline knows what to do with these
             return self._as_it_came()
@@ -62,8 +64,8 @@ class Exchange:
         calls = await self._to_the_point(self._calls(block))
         if objection := self._objection(calls):
             varies = self._failed and self._options.temperature == 0
-            changes = {"temperature": _VARIED, "seed": self._options.seed or 0} if varies else {}
-            text = await self._ask(objection, **changes)
+            varied: Json = {"temperature": _VARIED, "seed": self._options.seed or 0}
+            text = await self._ask(objection, **(varied if varies else {}))
             again = self._block(text)
             if self._computed and not again:
                 return await self._report(text)
@@ -76,16 +78,23 @@ class Exchange:
 
     async def _to_the_point(self, calls: list[Json]) -> list[Json]:
         """Ask anew if the code lacks what the question needs. Shown it, a model would copy it."""
-        if self._computed or not (hints := self._hints(calls)):
+        if any(step.succeeded for step in self._chat.work) or not (hints := self._hints(calls)):
             return calls
         first = self._last
-        self._chat.add("user", "\n".join(hints))
+        self._chat.ask_anew("\n".join(hints))
         block = self._block(await self._ask(quietly=True))
         again = self._calls(block) if block and self._last.finish != "MAX_TOKENS" else []
         if again and not self._objection(again) and len(self._hints(again)) < len(hints):
             return again
         self._last = first
         return calls
+
+    def _way_after_first_failure(self) -> str:
+        chat = self._chat
+        if len(chat.work) != 1 or not chat.work[0].raised:
+            return ""
+        code = str(chat.work[0].call.get("args", {}).get("code"))
+        return way_for(code, chat.question, chat.listing)
 
     def _hints(self, calls: list[Json]) -> list[str]:
         if not calls or calls[0]["name"] != RUN_PYTHON:

@@ -11,6 +11,7 @@ _QUOTED = re.compile(r"'([^']+)'")
 _EXAMPLE = re.compile(r"\(e\.g\. '[^']*'\)")
 _COLUMN = re.compile(r"(?:: |, )'([^']+)' (\w+)")
 _NAMED_CELL = re.compile(r"^'(.+)' is a value of (\w+)\['(.+)'\]\.$", re.MULTILINE)
+_REPEATED = re.compile(r"^Values repeat in (\w+)\['(.+)'\]\.$", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _EVERYDAY = {"the", "and", "for", "per", "not", "you", "are", "was", "has", "yes", "with", "from"}
 
@@ -19,9 +20,11 @@ class Listing:
     def __init__(self) -> None:
         self.lines: dict[str, str] = {}  # by variable, with those told of last at the end
         self._named_cells: list[tuple[str, str, str]] = []  # by the last prompt
+        self._repeated: dict[str, str] = {}
 
     def read(self, prompt: str) -> None:
         self._named_cells = _NAMED_CELL.findall(prompt)
+        self._repeated = dict(_REPEATED.findall(prompt))
         for block in _NOTEBOOK.findall(prompt):
             for name, line in reversed(_VARIABLE.findall(block.partition("\n```")[0])):
                 if name == "Deleted":
@@ -59,6 +62,10 @@ class Listing:
     def named_cells(self, table: str) -> dict[str, str]:
         """The column of each value that the last prompt names."""
         return {cell: column for cell, name, column in self._named_cells if name == table}
+
+    def repeated_column(self, table: str) -> str:
+        """The column whose values the last prompt counts, if each stands in several rows."""
+        return self._repeated.get(table, "")
 
     def is_named_in(self, text: str) -> bool:
         """Whether the text has a word of a variable's name, a column's or a category's."""

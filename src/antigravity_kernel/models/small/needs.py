@@ -45,6 +45,7 @@ _PICKS = re.compile(
 _ROW_NUMBER = re.compile(r"idxm(?:ax|in)\(\)\)*\s*\Z")
 _HAS_LABELS = re.compile(r"groupby|value_counts|set_index|pivot|\b(?:mean|sum|std|corr)\(")
 _WHOLE_ROWS = re.compile(r"(?:idxm(?:ax|in)\(\)\]|head\(\d*\)|iloc\[-?\d\])\)*\s*\Z")
+_DISTINCT = re.compile(r"unique|set\(|duplicates|groupby|value_counts")
 _COUNTING = re.compile(r"sum\(|count|len\(|shape|size|nunique|item\(|values\[|iloc|mean\(|max\(")
 
 
@@ -52,6 +53,12 @@ def hints_for(code: str, question: str, listing: Listing) -> list[str]:
     """A line on each thing that the question needs and the code lacks."""
     asked = _question_for(code, question, listing)
     return list(asked.hints(code)) if asked else []
+
+
+def way_for(code: str, question: str, listing: Listing) -> str:
+    """How a question of this kind is answered, for a model whose own way has failed."""
+    asked = _question_for(code, question, listing)
+    return asked.way() if asked else ""
 
 
 def completed(code: str, question: str, listing: Listing) -> str:
@@ -77,6 +84,7 @@ class _Question:
     def __init__(self, text: str, table: str, listing: Listing) -> None:
         self._text, self._table = text.casefold(), table
         self._columns = listing.columns(table)
+        self._repeated = listing.repeated_column(table)
         self._cells = listing.named_cells(table)
         self._words = {_singular(word) for word in _words(re.sub(r"\bper \w+", "", text))}
         self._headings = " ".join(self._columns).casefold()
@@ -91,6 +99,15 @@ class _Question:
             yield from lacks
             yield from self._operations(code)
 
+    def way(self) -> str:
+        if self._is_about_an_extreme():
+            return self._way_to_the_extreme()
+        if _COUNTS.search(self._text) and not (_MISSING.search(self._text) or self._repeated):
+            return wording.NEEDS_COUNT.format(self._table)
+        if len(self._cells) + len(_NUMBER.findall(self._text)) > 1:
+            return wording.NEEDS_CONDITIONS.format(self._table)
+        return ""
+
     def with_whole_row(self, code: str, tree: ast.Module) -> str | None:
         if not self._is_about_an_extreme() or any(self._asked_operations()):
             return None
@@ -101,7 +118,8 @@ class _Question:
 
     def _conditions(self, code: str) -> Iterator[str]:
         for cell, column in self._cells.items():
-            if cell not in code and column not in code:
+            is_by_group = column in code and re.search(r"groupby|value_counts|pivot|crosstab", code)
+            if cell.casefold() not in code.casefold() and not is_by_group:
                 yield wording.NEEDS_ROWS.format(f"{self._table}[{column!r}] == {cell!r}")
         in_code = {float(each) for each in re.findall(r"\d+(?:\.\d+)?", code.replace("_", ""))}
         for written in _NUMBER.findall(self._text):
@@ -134,9 +152,8 @@ class _Question:
         if _MISSING.search(self._text) and not is_a_value:
             if not re.search(r"isna|isnull|notna|notnull|dropna|null_count", code):
                 yield wording.NEEDS_MISSING.format(self._table)
-        elif counted := self._counted_names():
-            if not re.search(r"unique|set\(|duplicates|groupby|value_counts", code):
-                yield wording.NEEDS_DISTINCT.format(counted)
+        elif self._repeated and not _DISTINCT.search(code):
+            yield wording.NEEDS_DISTINCT.format(self._repeated)
         elif not _COUNTING.search(code):
             yield wording.NEEDS_COUNT.format(self._table)
 
@@ -146,15 +163,6 @@ class _Question:
             found = re.findall(rf"\b(?:{words})\b", self._text)
             if any(word not in self._headings for word in found):
                 yield shown_by, method
-
-    def _counted_names(self) -> str:
-        """The column of names that "how many countries" counts."""
-        counted = re.search(r"(?:how many|number of) (?:different |distinct )?(\w+)", self._text)
-        for column, is_text in self._columns.items():
-            is_of_names = is_text and not re.search(r"da(?:y|te)|time", column, re.IGNORECASE)
-            if counted and is_of_names and _singular(counted[1]) == _singular(column.casefold()):
-                return column
-        return ""
 
     def _is_about_an_extreme(self) -> bool:
         text = re.sub(r"\bat (?:least|most)\b", "", self._text)

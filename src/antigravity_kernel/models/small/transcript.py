@@ -47,6 +47,7 @@ class Transcript:
     contents: list[Json] = field(default_factory=list)
     listing: Listing = field(default_factory=Listing)
     question: str = ""
+    asked_at: int = 0  # how many messages there are up to the question
     steps: list[Step] = field(default_factory=list)
     said: list[str] = field(default_factory=list)  # by the user, the notebook and the tools
 
@@ -96,6 +97,11 @@ class Transcript:
         else:
             self.contents.append({"role": role, "parts": [{"text": text}]})
 
+    def ask_anew(self, advice: str) -> None:
+        """Leave out what the turn has tried, and add to its question."""
+        del self.contents[self.asked_at :]
+        self.add("user", advice)
+
     def request(self) -> Json:
         request: Json = {"contents": [c | {"parts": list(c["parts"])} for c in self.contents]}
         if self.system:
@@ -126,6 +132,7 @@ class Transcript:
         self.contents[-1]["parts"] += [part for part in parts if "text" not in part]
         if self.runs_python and not self.functions and self.listing.is_named_in(self.question):
             self.add("user", wording.CODE_FIRST.format(self.listing.data))
+        self.asked_at = len(self.contents)
 
     def _add_reply(self, calls: list[Json], parts: list[Json]) -> None:
         pieces = ["".join(part.get("text", "") for part in parts).strip()]

@@ -44,6 +44,7 @@ NEEDS_METHOD = "It needs .{}()."
 NEEDS_MISSING = "Count missing values like this: {}[column].isna().sum()"
 NEEDS_DISTINCT = "Count the different values of {!r} with .nunique()."
 NEEDS_COUNT = "Count rows like this: len({}[condition])"
+NEEDS_CONDITIONS = "Choose rows like this: {}[(first condition) & (second condition)]"
 NEEDS_GROUP = (
     "Follow this, with idxmax or idxmin: "
     "print({table}.groupby({group})[value_column].{method}().idxmax())"

@@ -1,7 +1,7 @@
-"""Which column holds a value that a prompt names. A small model would guess, or leave it out."""
+"""Which column holds the values that a prompt names or counts. A small model would guess."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,7 @@ _MAX_PHRASE_WORDS = 4
 _MAX_NOTES = 4
 _FEW_VALUES = 60  # Among more, such as towns, some are spelt like everyday words.
 _WORD = re.compile(r"\w+")
+_COUNTED = re.compile(r"(?:how many|number of) (?:different |distinct )?(?!days|times)(\w+)")
 _EVERYDAY = frozenset({"all", "and", "any", "for", "none", "not", "one", "other", "the", "yes"})
 
 
@@ -23,10 +24,16 @@ def notes_on_named_cells(prompt: str, variables: Mapping[str, Any]) -> list[str]
     if len(prompt) > _MAX_PROMPT_CHARS:
         return []
     words = _WORD.findall(prompt)
+    counted = [stem for each in _COUNTED.findall(prompt.casefold()) for stem in _singulars(each)]
     notes: dict[str, str] = {}
     for name, table, position in _text_columns(variables):
-        for cell in _named_in(words, table, position):
-            notes.setdefault(cell, f"{cell!r} is a value of {name}[{table.label(position)!r}].")
+        column = f"{name}[{table.label(position)!r}]"
+        sample = table.cells(table.sample(table.column(position), _MAX_ROWS), 0, _MAX_ROWS)
+        cells = dict.fromkeys(cell for cell in sample if type(cell) is str and len(cell) <= 40)
+        for cell in _named_in(words, cells, table):
+            notes.setdefault(cell, f"{cell!r} is a value of {column}.")
+        if table.name(position).casefold() in counted and 0 < len(cells) <= len(sample) // 2:
+            notes[column] = f"Values repeat in {column}."
     return list(islice(notes.values(), _MAX_NOTES))
 
 
@@ -49,9 +56,7 @@ def _text_columns(variables: Mapping[str, Any]) -> Iterator[tuple[str, Table, in
                 yield name, table, position
 
 
-def _named_in(words: list[str], table: Table, position: int) -> Iterator[str]:
-    sample = table.cells(table.sample(table.column(position), _MAX_ROWS), 0, _MAX_ROWS)
-    cells = dict.fromkeys(cell for cell in sample if type(cell) is str and len(cell) <= 40)
+def _named_in(words: list[str], cells: Collection[str], table: Table) -> Iterator[str]:
     is_category = len(cells) <= _FEW_VALUES
     by_words = {" ".join(_WORD.findall(cell.casefold())): cell for cell in cells}
     headings = set(re.findall(r"[^\W_]+", " ".join(table.names()).casefold()))
@@ -59,7 +64,9 @@ def _named_in(words: list[str], table: Table, position: int) -> Iterator[str]:
         for length in range(min(_MAX_PHRASE_WORDS, len(words) - start), 0, -1):
             phrase = " ".join(words[start : start + length])
             is_name = length > 1 or phrase.isupper() or (start > 0 and phrase[0].isupper())
-            for stem in _stems(phrase.casefold(), is_name and is_category and length == 1):
+            folded = phrase.casefold()
+            is_word_of_category = is_category and length == 1
+            for stem in _starts(folded, is_name) if is_word_of_category else _singulars(folded):
                 cell = by_words.get(stem)
                 if cell is None or stem in headings or stem in _EVERYDAY or stem.isdigit():
                     continue
@@ -70,8 +77,11 @@ def _named_in(words: list[str], table: Table, position: int) -> Iterator[str]:
                     break
 
 
-def _stems(phrase: str, may_be_short: bool) -> list[str]:
-    """A category may be the start of a name, as 'Sun' is of "Sundays"."""
-    if may_be_short:
-        return [phrase, *(phrase[:end] for end in range(len(phrase) - 1, 2, -1))]
-    return [phrase, phrase.removesuffix("s"), phrase.removesuffix("es")]
+def _starts(word: str, is_name: bool) -> list[str]:
+    """A category may be the start of a word, as 'Sun' is of "Sundays"."""
+    shortest = 3 if is_name else 4
+    return [*_singulars(word), *(word[:end] for end in range(len(word) - 1, shortest - 1, -1))]
+
+
+def _singulars(word: str) -> list[str]:
+    return [word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)]
