@@ -22,7 +22,7 @@ from .files import SKILL_FILE, Skill, read_skill, skill_folders
 PROJECT_FOLDER = ".agents/skills"
 MAX_SKILLS = 200
 MAX_FILE_BYTES = 2_000_000
-_SHIPPED = Path(__file__).parent / "shipped"
+_SHIPPED = Path(__file__).resolve().parent / "shipped" / "antigravity-kernel"
 _LISTED_FILES = 100
 
 
@@ -63,7 +63,7 @@ class Skills(Extension):
         """Read the folders again, so that an edited skill counts from the next prompt."""
         found: dict[str, Skill] = {}
         problems: list[str] = []
-        sources: list[Path | Skill] = [*_shipped(), *self._project(problems)]
+        sources: list[Path | Skill] = [_shipped(), *self._project(problems)]
         for source in sources + [skill.folder or skill for skill in self._added.values()]:
             try:
                 skill = read_skill(source) if isinstance(source, Path) else source
@@ -172,8 +172,11 @@ class ReadSkill(Tool):
 
 
 @cache
-def _shipped() -> tuple[Skill, ...]:
-    return tuple(map(read_skill, skill_folders(_SHIPPED)))
+def _shipped() -> Skill:
+    """Its form is known, so no prompt waits for the libraries that read a user's skill."""
+    _, front_matter, text = (_SHIPPED / SKILL_FILE).read_text("utf-8").split("---\n", 2)
+    name, description = (line.partition(": ")[2] for line in front_matter.splitlines())
+    return Skill(name, description, text.strip(), _SHIPPED)
 
 
 def _files(inside: Workspace) -> Iterator[str]:
