@@ -12,8 +12,7 @@ from traitlets import Type
 
 from .jupyter import reloads
 from .jupyter.frontend import is_whole_cell
-from .magics import attach
-from .notebook.session import notebook_session
+from .magics import attach, warm_up
 from .routing.decision import PYTHON_LINE, is_prompt
 from .routing.on_the_page import answer_the_page, offer_to_ask
 
@@ -59,7 +58,7 @@ class AntigravityKernel(IPythonKernel):
         if "" not in sys.path and not unwanted:
             packages = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
             sys.path.insert(next(packages, 0), "")
-        notebook_session.warm_up(_WARM_UP_DELAY)
+        warm_up(_WARM_UP_DELAY)
 
     def do_is_complete(self, code: str) -> Any:
         """A console asks this on Enter, and an apostrophe must not keep a prompt open."""

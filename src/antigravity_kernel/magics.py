@@ -1,6 +1,7 @@
 """`%%agent` and `%agent`, and their tab completion. The work is imported on first use."""
 
 import re
+from importlib import import_module
 from typing import Any
 
 from IPython.core.magic import no_var_expand
@@ -17,7 +18,11 @@ _WORDS_THEN_REFERENCE = re.compile(r"\s*(?:(\w[\w']*) [\w', ]*)?@\S*\s*")
 def load(shell: Any) -> None:
     if attach(shell):
         reloads.follow(getattr(shell, "kernel", None))
-        notebook_session.warm_up()
+        warm_up()
+
+
+def warm_up(delay: float = 0) -> None:
+    notebook_session.warm_up(delay, lambda: import_module(".commands", __package__))
 
 
 def attach(shell: Any) -> bool:

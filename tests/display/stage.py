@@ -15,6 +15,7 @@ from antigravity_kernel.jupyter.frontend import front_end  # noqa: F401
 from antigravity_kernel.models.wire import Usage
 
 display.warm_up()
+display.warm_up_widgets()
 requests.follow(get_ipython().kernel)
 answers = []
 

@@ -59,6 +59,18 @@ def test_the_model_is_not_asked_until_the_harness_asks(nb, model):
     assert not nb.finish(waiting).error and model.count == 2
 
 
+def test_a_prompt_that_fails_before_its_turn_leaves_the_harness_ready(nb, model):
+    nb.run(PRICE)
+    nb.run("What is the first question?")
+    (harness,) = nb.harnesses()
+    nb.run("%agent replay only")
+    assert nb.attempt("What has never been asked?").error
+    nb.run("%agent replay off")
+    model.script(Call("price", item="oolong"), "Oolong is dear.")
+    assert "Oolong is dear." in nb.run("What has never been asked?").text
+    assert nb.harnesses() == [harness] and result(model.requests[-1]) == "12.75"
+
+
 def test_one_process_outlasts_new_tools_failures_and_stops_until_it_has_slowed(nb, model, folder):
     nb.run("What is the first question?")
     first = nb.harnesses()

@@ -22,6 +22,7 @@ __all__ = [
     "show_turns",
     "view_for",
     "warm_up",
+    "warm_up_widgets",
 ]
 
 
@@ -38,11 +39,16 @@ def view_for(shell: Any) -> View:
 
 
 def warm_up() -> None:
-    """Import what the first turn needs, most urgent first."""
+    """Import what every turn needs."""
     from . import cell_view  # noqa: F401
     from .render import markdown
 
     markdown.render("*a*")
+
+
+def warm_up_widgets() -> None:
+    """Import what a turn needs if it takes a while, or has code."""
+    from .render import markdown
     from .widgets import live_turn  # noqa: F401
 
     markdown.render("```python\na\n```")

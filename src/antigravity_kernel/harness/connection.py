@@ -53,6 +53,8 @@ class HarnessConnection:
         self._on_tool_request: RequestHandler | None = None
         self._one_tool_request = asyncio.Lock()
         self._on_agent: OnAgent | None = None
+        self._announced: str | None = None
+        self._prompted_at: float | None = None  # until the harness asks for a reply
         self._best_start = float("inf")
         self._recent_starts: deque[float] = deque(maxlen=_RECENT_TURNS)
 
@@ -70,21 +72,30 @@ class HarnessConnection:
         self._reader = asyncio.create_task(self._read())
         self._idle.set()
 
+    def announce(self, prompt: str) -> None:
+        """Start a turn whose `begin` is soon to come, if the harness is free."""
+        if self._idle.is_set():
+            self._send_prompt(prompt)
+            self._announced = prompt
+
+    def withdraw(self) -> None:
+        """End a turn that was announced and has not begun."""
+        if self._announced is not None:
+            self._announced = None
+            self.main.end([{"text": "It was withdrawn."}])
+
     async def begin(self, prompt: str) -> None:
         """Start a turn, and wait until the harness asks for its first reply."""
-        await self.wait(self._idle)
-        self._idle.clear()
-        self._calls.clear()
-        self.main.begin()
-        started = time.monotonic()
-        self.process.send(frames.user_input(prompt))
+        if prompt != self._announced:
+            self.withdraw()
+            await self.wait(self._idle)
+            self._send_prompt(prompt)
+        self._announced = None
         try:
             await self.wait(self.main.asking)
         except asyncio.CancelledError:
             self.main.end([{"text": "Stopped."}])
             raise
-        self._recent_starts.append(time.monotonic() - started)
-        self._best_start = min(self._best_start, self._recent_starts[-1])
 
     async def run_tool(
         self,
@@ -170,6 +181,19 @@ class HarnessConnection:
         else:
             yield
 
+    def _send_prompt(self, prompt: str) -> None:
+        self._idle.clear()
+        self._calls.clear()
+        self.main.begin()
+        self._prompted_at = time.monotonic()
+        self.process.send(frames.user_input(prompt))
+
+    def _note_start(self) -> None:
+        if self._prompted_at is not None:
+            self._recent_starts.append(time.monotonic() - self._prompted_at)
+            self._best_start = min(self._best_start, self._recent_starts[-1])
+            self._prompted_at = None
+
     def _issue(self) -> HandedCall:
         call = HandedCall(f"call-{next(self._call_numbers)}", self.process.send)
         self._calls[call.id] = call
@@ -179,6 +203,7 @@ class HarnessConnection:
         session = request.get("sessionId")
         if session is None:
             return await self._on_tool_request(request) if self._on_tool_request else None
+        self._note_start()
         if not self._trajectories:
             self._trajectories[session] = self.main
         if session not in self._trajectories:

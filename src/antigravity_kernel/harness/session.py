@@ -41,6 +41,16 @@ class HarnessSession:
         self._launch = launch
         self._starting = asyncio.create_task(self._start(launch))
 
+    def announce(self, prompt: str) -> None:
+        """Let a process that is ready take the prompt in, while its turn is being prepared."""
+        if (connection := self._started) and self._is_fit():
+            connection.announce(prompt)
+
+    def withdraw(self) -> None:
+        """End a turn that was announced, unless it has begun."""
+        if connection := self._started:
+            connection.withdraw()
+
     async def begin(self, launch: Launch, prompt: str) -> HarnessConnection:
         """A process that has taken the prompt, and asks for the first reply."""
         deadline = time.monotonic() + 1.5 * START_SECONDS  # one more try after a time-out
@@ -69,9 +79,13 @@ class HarnessSession:
         self.release()
         await asyncio.gather(*self._stopping, return_exceptions=True)
 
+    @property
+    def _started(self) -> HarnessConnection | None:
+        task = self._starting
+        return task.result() if task and self.running and task.done() else None
+
     def _is_fit(self) -> bool:
-        if self._starting and self.running and self._starting.done():
-            connection = self._starting.result()
+        if connection := self._started:
             return connection.alive and not connection.has_slowed
         return self.running
 

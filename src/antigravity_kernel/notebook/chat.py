@@ -1,7 +1,7 @@
 """A notebook's conversation: from a cell's prompt to a turn that is drawn in that cell."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -86,7 +86,9 @@ class Chat:
     @contextmanager
     def _turn(self, request: Request, view: View | None) -> Iterator[ThreadBridge[Turn]]:
         conversation = self.running.conversation
-        with conversation.reserved():
+        with conversation.reserved(), ExitStack() as announced:
+            self._turns.learn_secrets()
+            announced.enter_context(self.running.announcing(request.text))
             self.follow_definitions()
             prompt, start = self._turns.begin(request)
             view = view or view_for(self.shell)

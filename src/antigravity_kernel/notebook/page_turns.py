@@ -74,11 +74,13 @@ class PageTurns:
         # It holds the user's variables. In a caller's frame, a traceback would keep them alive.
         self._begun: BegunTurn | None = None
 
+    def learn_secrets(self) -> None:
+        self._agent.learn_secrets()
+        self._observer.learn_secrets()
+
     def begin(self, request: Request) -> tuple[Prompt, Start]:
         agent, timeline = self._agent, self._timeline
         self._running.conversation.last_kept = None
-        agent.learn_secrets()
-        self._observer.learn_secrets()
         named, profile = PromptReferences(agent, request.text), self._running.profile()
         referenced = list(named.values())
         place = timeline.place()

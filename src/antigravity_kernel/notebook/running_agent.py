@@ -4,8 +4,8 @@ import atexit
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,17 @@ class RunningAgent:
     def prepare(self) -> None:
         """Have a harness ready that fits the settings as they now are."""
         self.background.loop.call_soon_threadsafe(self.conversation.prepare)
+
+    @contextmanager
+    def announcing(self, prompt: str) -> Iterator[None]:
+        """Surrounds a turn, so that the harness takes its prompt in while we prepare the rest."""
+        session, soon = self.conversation.session, self.background.loop.call_soon_threadsafe
+        if not self.agent.hooks.of("pre_turn"):  # which may reword it
+            soon(session.announce, self.agent.secrets.redact(prompt))
+        try:
+            yield
+        finally:
+            soon(session.withdraw)
 
     def profile(self, settings: Settings | None = None) -> Profile:
         return self.background.wait(self.toolbox.profile(settings or self.agent.settings))

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _WARM_UP_SECONDS = 10
+_FIRST_PROMPT_SECONDS = 0.2
 
 
 class NotebookSession:
@@ -51,7 +53,7 @@ class NotebookSession:
             self.cell_log.on_failure.append(self._offer_fix)
             return True
 
-    def warm_up(self, delay: float = 0) -> None:
+    def warm_up(self, delay: float = 0, load_more: Callable[[], object] = lambda: None) -> None:
         """Load the rest and start a harness in the background, while the user is still typing.
 
         This also reads the notebook's saved answers, so it must not wait for a long first cell.
@@ -59,18 +61,10 @@ class NotebookSession:
 
         def load() -> None:
             time.sleep(delay)
-            from .. import display
-
             if earlier:
                 earlier.join()
             try:
-                running = self.running
-                running.prepare()
-                display.warm_up()
-                from ..values.schemas.signatures import Signature
-
-                Signature(_example)
-                running.runtime.services.warm_up(running.agent.settings)
+                self._load(load_more)
             except Exception as error:  # the first prompt meets it again, and reports it
                 log.debug("Warming up failed: %r", error)
 
@@ -98,6 +92,21 @@ class NotebookSession:
             )
         assert self._chat
         return self._chat
+
+    def _load(self, load_more: Callable[[], object]) -> None:
+        """What a first prompt needs comes first, and the rest keeps out of that prompt's way."""
+        running = self.running
+        running.prepare()
+        from .. import display
+
+        load_more()
+        display.warm_up()
+        time.sleep(_FIRST_PROMPT_SECONDS)
+        from ..values.schemas.signatures import Signature
+
+        display.warm_up_widgets()
+        Signature(_example)
+        running.runtime.services.warm_up(running.agent.settings)
 
     def _offer_fix(self, failed: "Cell") -> None:
         from .editing.fix_button import offer_fix
