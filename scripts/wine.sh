@@ -33,7 +33,7 @@ C
   # This ipykernel is of those that choose an event loop which cannot start a process.
   uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
     --target "$python/Lib/site-packages" --requirements pyproject.toml "ipykernel==6.31.*" \
-    hypothesis playwright pytest pytest-timeout pytest-xdist
+    hypothesis nbformat "numpy<2" pandas playwright pytest pytest-timeout pytest-xdist
   touch "$folder/built"
 }
 
