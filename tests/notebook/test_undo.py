@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from antigravity_kernel.core.undo import UndoLog
-from antigravity_kernel.notebook.tools.code_effects import CodeEffects
+from antigravity_kernel.notebook.code.code_effects import CodeEffects
 from antigravity_kernel.notebook.undo import history
 from antigravity_kernel.notebook.undo.changes import Outcome
 

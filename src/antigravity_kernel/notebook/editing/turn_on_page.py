@@ -13,8 +13,8 @@ from ...jupyter.page_editor import CellChanged, Edit, Insert, PageEditor, Replac
 from ...models.wire import Json
 from ...values.content import Content
 from ..cell_log import CellLog
+from ..code.code_effects import CodeEffects
 from ..replay.statements import statements_of
-from ..tools.code_effects import CodeEffects
 from .draft import Draft, DraftCell, Step
 from .outputs import outputs_of
 from .page_changes import PageChanges

@@ -11,8 +11,9 @@ from ...system.python_text import commented, indented, parsed
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
 from ...values.quotations import names_in
+from ..code.names import names_bound, surely_bound
+from ..code.statement_effects import is_figure, is_plain
 from ..replay.statements import statements_of
-from ..tools.statement_effects import is_figure, is_plain, names_bound
 
 _STOPS = ("KeyboardInterrupt", "BaseException")
 _READS_ANY_NAME = {"eval", "exec", "get_ipython", "globals", "locals", "vars", "dir"}
@@ -167,12 +168,3 @@ def _reads(node: ast.AST) -> set[str]:
             case ast.Constant(str(text)):
                 words |= names_in(text)
     return words
-
-
-def surely_bound(node: ast.stmt) -> frozenset[str]:
-    match node:
-        case ast.Assign(targets):
-            return frozenset().union(*map(names_bound, targets))
-        case ast.Import() | ast.ImportFrom() | ast.FunctionDef() | ast.ClassDef():
-            return names_bound(node)
-    return frozenset()

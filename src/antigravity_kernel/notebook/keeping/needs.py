@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...system.python_text import parsed
+from ..code.code_effects import CodeEffects
+from ..code.magics import without_magics
+from ..code.names import names_bound, surely_bound
 from ..page.kept_code import KeptCode
-from ..tools.code_effects import CodeEffects
-from ..tools.statement_effects import names_bound
-from .dead_ends import surely_bound
-from .magics import without_magics
 
 _FILE = re.compile(r"[\w./-]+\.[A-Za-z]\w{1,7}(?=['\"])")
 _WRITES = re.compile(r"\.to_|save|write|dump|^_file = ")

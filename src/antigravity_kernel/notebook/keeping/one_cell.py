@@ -14,9 +14,9 @@ from ...display import show_note
 from ...models.tape import digest
 from ...system.python_text import Positions, parsed
 from ..cell_log import Cell, CellLog
+from ..code.magics import without_magics
+from ..code.statement_effects import StatementEffects
 from ..page.kept_code import KeptCell, KeptCode
-from ..tools.statement_effects import StatementEffects
-from .magics import without_magics
 
 _SECTION = re.compile(
     r"^# In place of the prompt “.*” \((\w{8})\)\..*\n(?s:.*?)^# End of that prompt's code\.$\n*",

@@ -15,10 +15,10 @@ from ...jupyter.output_channel import MARK
 from ...models.wire import Json
 from ...system.python_text import Positions, parsed
 from ...values.secrets.placeholders import PLACEHOLDER
+from ..code.magics import without_magics
 from ..page.kept_code import KeptCell, KeptCode
 from ..page.marks import TurnMark
 from ..replay.page_edits import changed_the_page
-from .magics import without_magics
 from .prose import as_markdown, as_quotation
 from .recording import Work, as_performed, kept_code
 

@@ -15,9 +15,9 @@ from ...models.wire import Json
 from ...system.output_text import steady
 from ...values.content import Content
 from ...values.failures import AGENT_CODE, explain, let_go
+from ..code.code_effects import CodeEffects
+from ..code.failed_code import cut_of, random_state
 from ..table_capture import TableCapture, hear_prints
-from .code_effects import CodeEffects
-from .failed_code import cut_of, random_state
 from .last_value import show_last_value
 
 _WORD = re.compile(r"[^\W\d]\w*")

@@ -11,7 +11,8 @@ from typing import Any
 from ...core.performed import Cut, Effect, RanStatement
 from ...system.python_text import parsed, statement_texts
 from ...values.sources import built_in_ancestor
-from .statement_effects import StatementEffects, names_bound
+from .names import names_bound
+from .statement_effects import StatementEffects
 
 _Span = tuple[tuple[int, int], tuple[int, int]]
 _REPEATING = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp | ast.Lambda

@@ -14,7 +14,7 @@ from ...core.performed import Effect
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
 from . import harmless_names as known
-from .code_effects import last_name
+from .names import last_name, names_bound
 
 _DATA = (Kind.SCALAR, Kind.TEXT, Kind.PRINTABLE, Kind.NUMPY_SCALAR, Kind.ARRAY, *kinds.TABLES)
 _MOST_ITEMS, _DEEPEST = 10_000, 3
@@ -194,20 +194,6 @@ def is_figure(value: Any) -> bool:
     if kinds.kind_of(value) is Kind.ARRAY and value.dtype.hasobject and value.size:
         value = value.flat[0]
     return kinds.kind_of(value) is Kind.FIGURE
-
-
-def names_bound(node: ast.AST) -> frozenset[str]:
-    """The variables that a statement may bind or delete. A `*` stands for any."""
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return frozenset({node.name})
-        case ast.alias():
-            return frozenset({node.asname or node.name.partition(".")[0]})
-        case ast.Name() if not isinstance(node.ctx, ast.Load):
-            return frozenset({node.id})
-        case ast.comprehension():
-            return frozenset().union(*map(names_bound, node.ifs))
-    return frozenset().union(*map(names_bound, ast.iter_child_nodes(node)))
 
 
 def _chain(node: ast.AST) -> Iterator[ast.AST]:

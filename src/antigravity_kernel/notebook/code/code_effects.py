@@ -10,6 +10,7 @@ from typing import Any
 
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
+from .names import last_name, names_bound
 
 # Methods that change their object. A table's `add` or `sort` returns a new one.
 _FITTING = "fit fit_transform fit_predict partial_fit set_params"
@@ -116,7 +117,7 @@ class CodeEffects(ast.NodeVisitor):
         outer = dict(self._scope)
         for each in node.generators:
             self.visit(each.iter)
-            self._scope.update(dict.fromkeys(_names_in(each.target), self._items(each.iter)))
+            self._scope.update(dict.fromkeys(names_bound(each.target), self._items(each.iter)))
         results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         for child in [*(test for each in node.generators for test in each.ifs), *results]:
             self.visit(child)
@@ -219,7 +220,7 @@ class CodeEffects(ast.NodeVisitor):
 
     def _bind_all(self, target: ast.expr, origins: frozenset[Origin]) -> None:
         self.visit(target)
-        self._scope.update(dict.fromkeys(_names_in(target), origins))
+        self._scope.update(dict.fromkeys(names_bound(target), origins))
 
     def _bind(self, name: str) -> None:
         self._scope[name] = frozenset()
@@ -274,15 +275,3 @@ class CodeEffects(ast.NodeVisitor):
     def _has(self, name: str, *methods: str) -> bool:
         cls = type(self._namespace[name])
         return any(kinds.class_attribute(cls, each) is not kinds.MISSING for each in methods)
-
-
-def last_name(node: ast.AST) -> str:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-    return ""
-
-
-def _names_in(target: ast.expr) -> list[str]:
-    names = (node for node in ast.walk(target) if isinstance(node, ast.Name))
-    return [node.id for node in names if not isinstance(node.ctx, ast.Load)]

@@ -1,0 +1,1 @@
+"""What Python code binds, reads and changes, found without running it."""
