@@ -10,13 +10,15 @@ from typing import Any
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 _SEMICOLON = re.compile(rb"[ \t]*;[ \t]*")
 _REST_OF_LINE = re.compile(rb"[ \t]*;?[ \t]*(?:#[^\r\n]*)?(?=[\r\n]|$)")
+_ONLY_READ = "<code that antigravity-kernel only reads>"
 
 
 def parsed(source: str) -> list[ast.stmt] | None:
     """None if it is not Python."""
+    # Whoever runs the code is warned then. `catch_warnings` would do harm between threads.
+    warnings.filterwarnings("ignore", module=_ONLY_READ)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source).body
+        return ast.parse(source, _ONLY_READ).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ...models.tape import digest
 from ...models.wire import Json
+from ...notebook.code.magics import statements_run_by
+from ...notebook.code.names import names_bound
 from ...notebook.keeping.one_cell import without_sections
 from ...notebook.keeping.prose import as_quotation
 from ...notebook.keeping.turn_cells import (
@@ -35,9 +37,6 @@ _ABOUT_TURNS = re.compile(r"\s*%agent\s+(?:code|export|fix|history|reset|session
 _COUNTS_CELLS = re.compile(r"\bOut\[\d|^_$|(?:^|= )_[.\[]|= _$", re.MULTILINE)
 _IMPORTS_US = re.compile(r"^\s*(?:from|import)\s+antigravity_kernel\b", re.MULTILINE)
 _ASKS_A_MODEL = re.compile(r"\bagent\.(?:ask|chat|every|map|stream|trigger|watch)(?:_async)?\(")
-_BOUND = re.compile(
-    r"^\s*(?:def |class |.*\bimport |.*\bas |for )?(\w+)(?=\s*(?:[=(:,]|$| in ))", re.M
-)
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class _Exporter:
             return [cell.saved]
         cells = self._of_prompt(cell) if self._is_prompt(cell) else self._of_code(cell)
         for each in _code([cells]):
-            self._defined.update(_BOUND.findall(each["source"]))
+            self._defined.update(*map(names_bound, statements_run_by(each["source"])))
         return cells
 
     def _is_prompt(self, cell: SourceCell) -> bool:

@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator
 
+from ...system.python_text import parsed
 from ...values.figures.support import unsupported
 from .brackets import with_brackets_mended
 from .listing import Listing
@@ -39,10 +40,8 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def parse(code: str) -> ast.Module | None:
-    try:
-        return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    statements = parsed(code)
+    return None if statements is None else ast.Module(statements, [])
 
 
 def mend(code: str, listing: Listing, said: str) -> str:

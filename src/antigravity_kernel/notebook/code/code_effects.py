@@ -8,8 +8,10 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
+from ...system.python_text import parsed
 from ...values.describe import kinds
 from ...values.describe.kinds import Kind
+from .magics import statements_run_by
 from .names import last_name, names_bound
 
 # Methods that change their object. A table's `add` or `sort` returns a new one.
@@ -54,8 +56,9 @@ class CodeEffects(ast.NodeVisitor):
         self._globals: set[str] | None = None  # in a function, the names that it declares so
         self._defined: dict[str, ast.FunctionDef | ast.AsyncFunctionDef] = {}
         self._calls = 0
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):  # running reports it
-            self.visit(ast.parse(source))
+        with suppress(ValueError, RecursionError, MemoryError):
+            for statement in statements_run_by(source):
+                self.visit(statement)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -181,7 +184,7 @@ class CodeEffects(ast.NodeVisitor):
         is_notebook_s = type(function) is FunctionType and function.__module__ == "__main__"
         if name not in self._defined and is_notebook_s:
             with suppress(OSError, SyntaxError, TypeError):
-                match ast.parse(textwrap.dedent(inspect.getsource(function))).body:  # type: ignore[arg-type]
+                match parsed(textwrap.dedent(inspect.getsource(function))):  # type: ignore[arg-type]
                     case [ast.FunctionDef() | ast.AsyncFunctionDef() as found]:
                         self._defined[name] = found
         if name not in self._defined:

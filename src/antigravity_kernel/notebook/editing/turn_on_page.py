@@ -1,7 +1,6 @@
 """One turn's work on the live page: what it knows of the cells, and making its edits and runs."""
 
 import os
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from ...jupyter.cell_runs import run_in_cell
 from ...jupyter.page_editor import CellChanged, Edit, Insert, PageEditor, Replace, SetSource
 from ...models.wire import Json
 from ...values.content import Content
+from ...values.quotations import names_in
 from ..cell_log import CellLog
 from ..code.code_effects import CodeEffects
 from ..replay.statements import statements_of
@@ -20,7 +20,6 @@ from .outputs import outputs_of
 from .page_changes import PageChanges
 from .reading import CellTexts
 
-_WORD = re.compile(r"[^\W\d]\w*")
 _OUTPUT_CHARS = 6000
 _OUTPUT_CHARS_OF_MANY = 400
 
@@ -137,7 +136,7 @@ class TurnOnPage:
             access.undo.add_irreversible(
                 "what its cells did beyond the variables, such as writing files"
             )
-            names = set(_WORD.findall(cell.source))
+            names = names_in(cell.source)
             try:
                 with access.undo.watching(names, expected=changed), self._log.for_agent(cell.id):
                     succeeded = run()
@@ -177,6 +176,6 @@ class TurnOnPage:
         for cell in self.draft.cells:
             if names and cell.kind == "code":
                 for each in statements_of(cell.source):
-                    imported = _WORD.findall(each.text) if each.is_setup else ()
+                    imported = names_in(each.text) if each.is_setup else ()
                     names -= {*each.binds, *imported}
         return ", ".join(f"`{name}`" for name in sorted(names))

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...system.python_text import parsed
 from ..code.code_effects import CodeEffects
-from ..code.magics import without_magics
+from ..code.magics import statements_run_by
 from ..code.names import names_bound, surely_bound
 from ..page.kept_code import KeptCode
 
@@ -24,7 +23,7 @@ def needed_turns(
     needed = []
     for place, earlier in reversed(list(enumerate(above))):
         if isinstance(earlier, str):
-            for node in _statements(earlier):
+            for node in statements_run_by(earlier):
                 wanted -= names_bound(node) - _reads(node)
         elif not wanted.isdisjoint(_made_by(earlier, namespace)):
             needed.append(place)
@@ -34,7 +33,7 @@ def needed_turns(
 
 def _follow(code: KeptCode, wanted: set[str]) -> None:
     """From what is wanted after this code to what is wanted before it."""
-    for node in reversed([node for cell in code.cells for node in _statements(cell.source)]):
+    for node in reversed([node for cell in code.cells for node in statements_run_by(cell.source)]):
         wanted -= surely_bound(node)
         wanted |= _reads(node)
 
@@ -60,16 +59,8 @@ def _reads(node: ast.stmt) -> set[str]:
 def _made_by(code: KeptCode, namespace: Mapping[str, Any]) -> Iterator[str]:
     """The variables that it binds or changes in place, and the files that it may write."""
     for cell in code.cells:
-        statements = _statements(cell.source)
-        yield from CodeEffects("\n".join(map(ast.unparse, statements)), namespace).changed
-        for node in statements:
+        yield from CodeEffects(cell.source, namespace).changed
+        for node in statements_run_by(cell.source):
             yield from names_bound(node)
             if _WRITES.search(text := ast.unparse(node)):
                 yield from _FILE.findall(text)
-
-
-def _statements(source: str) -> list[ast.stmt]:
-    statements = parsed(source)
-    if statements is None:
-        statements = parsed(without_magics(source))
-    return statements or []

@@ -2,11 +2,12 @@
 
 import ast
 import re
-import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 from ...models.tape import digest
+from ...system.python_text import parsed
 
 _INSTALL = re.compile(r"\b(?:pip3?|conda|mamba|uv)\b.{0,20}\b(?:install|add)\b")
 _MAGIC_LINE = re.compile(r"^([ \t]*)((?:\w+ *= *)?[%!].*)$", re.MULTILINE)
@@ -54,11 +55,9 @@ def statements_of(source: str, kind: str = "code") -> tuple[Statement, ...]:
             source,
             _MAGIC_LINE.sub(lambda m: f"{m[1]}_magic({m[2].strip()!r})", source),
         ):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return tuple(map(_statement, ast.parse(python).body))
-            except (SyntaxError, ValueError, RecursionError, MemoryError):
-                continue
+            if (statements := parsed(python)) is not None:
+                with suppress(ValueError, RecursionError, MemoryError):  # too much to write out
+                    return tuple(map(_statement, statements))
     paragraphs = (" ".join(each.split()) for each in re.split(r"\n\s*\n", source))
     return tuple(Statement(text, short_digest(text)) for text in paragraphs if text)
 

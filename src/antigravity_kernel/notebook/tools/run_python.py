@@ -3,7 +3,6 @@
 import ast
 import inspect
 import linecache
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,12 +14,11 @@ from ...models.wire import Json
 from ...system.output_text import steady
 from ...values.content import Content
 from ...values.failures import AGENT_CODE, explain, let_go
+from ...values.quotations import names_in
 from ..code.code_effects import CodeEffects
 from ..code.failed_code import cut_of, random_state
 from ..table_capture import TableCapture, hear_prints
 from .last_value import show_last_value
-
-_WORD = re.compile(r"[^\W\d]\w*")
 
 
 class RunPython(Tool):
@@ -56,7 +54,7 @@ class RunPython(Tool):
         capture = TableCapture(self._shell, access.equipment.result_limit, profile.compact_tables)
         code = action.arguments["code"]
         failures: list[BaseException] = []
-        names = set(_WORD.findall(code))  # in strings too, which magics and `eval` run
+        names = names_in(code)  # in strings too, which magics and `eval` run
         performed = access.performed
         performed.python, performed.displays = "", capture.displays
 

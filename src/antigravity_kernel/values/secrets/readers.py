@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from ...system.python_text import parsed
+
 # Not a name that is assigned to, unpacked with `**`, or the key of a dictionary being written.
 _READ = re.compile(r"""(?<![\w*])[^\W\d]\w*+(?!["']?\]? ?=(?!=)|["']:)""")
 _HANDED_OVER = re.compile(
@@ -21,10 +23,7 @@ def names_read(code: str) -> set[str]:
 
 def built_from(code: str) -> Iterator[tuple[str, set[str]]]:
     """Each variable that is put together from others, as a pair or a URL is, with their names."""
-    try:
-        tree = ast.parse(re.sub(r"(?m)^[%!].*", "", code))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
+    tree = ast.Module(parsed(re.sub(r"(?m)^[%!].*", "", code)) or [], [])
     assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign)]
     for assignment in sorted(assignments, key=lambda node: node.lineno):
         parts = list(ast.walk(assignment.value))
