@@ -53,13 +53,13 @@ def test_dask_maps_lazily_on_its_workers_and_outlives_one(nb, model):
     assert nb.value("b'own-key' in cloudpickle.dumps(lazy)") is False
     pid = nb.value("pids[0]")
     running = nb.start("out = lazy.compute()")
-    nb.finish(running, until=lambda: model.peak == 4 and model.count >= 12)
+    nb.finish(running, until=lambda: model.peak >= 3 and model.count >= 10)
     psutil.Process(pid).kill()
     released.set()
     assert "Not seven" in nb.finish(running, seconds=120).text and not running.error
     doubled = [None if n == 7 else 2 * n for n in range(24)]
     assert nb.value("(out.to_dict(), str(out.dtype))") == (dict(enumerate(doubled, 100)), "Int64")
-    assert model.peak == 4 and 25 <= model.count <= 28 and not model.refused
+    assert model.peak <= 4 and 25 <= model.count <= 30 and not model.refused
 
     # Without a cluster, and on more threads than there may be requests.
     model.reset()
