@@ -7,6 +7,7 @@
 /** @import { Notebook, NotebookPanel } from "@jupyterlab/notebook" */
 /** @import { Routes } from "./routes.js" */
 
+import { addStyleSheet, IS_MAC } from "./browser.js";
 import { AGENT_LINE } from "./routes.js";
 
 const SWITCH = "antigravity:switch-cell";
@@ -20,11 +21,8 @@ const SET_ASIDE = `${TO_PYTHON}# %%agent `;
  * @param {(panel: NotebookPanel) => Routes | undefined} routesOf
  */
 export function addSwitch(app, routesOf) {
-  const style = document.createElement("link");
-  style.rel = "stylesheet";
-  style.href = new URL("prose.css", import.meta.url).href;
-  document.head.append(style);
-  const key = /Mac/.test(navigator.platform) ? "⌘K" : "Ctrl+K";
+  addStyleSheet(new URL("prose.css", import.meta.url));
+  const key = IS_MAC ? "⌘K" : "Ctrl+K";
   document.body.style.setProperty("--ag-switch-key", `"${key}"`);
 
   app.commands.addCommand(SWITCH, {

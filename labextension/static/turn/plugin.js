@@ -3,6 +3,7 @@
 /** @import { JupyterFrontEndPlugin } from "@jupyterlab/application" */
 /** @import { NotebookActions, NotebookPanel } from "@jupyterlab/notebook" */
 
+import { addStyleSheet, IS_MAC } from "../browser.js";
 import { Attention } from "./attention.js";
 import { guardCards } from "./card_keys.js";
 import { colourEditor } from "./code_editor.js";
@@ -24,13 +25,9 @@ export function plugin(actions, registry) {
     autoStart: true,
     optional: registry ? [registry] : [],
     activate(app, languages) {
-      const href = new URL("turn.css", import.meta.url).href;
-      document.head.append(
-        Object.assign(document.createElement("link"), { rel: "stylesheet", href }),
-      );
+      addStyleSheet(new URL("turn.css", import.meta.url));
 
-      const isMac = /Mac|iP/.test(navigator.platform);
-      const keys = isMac ? "⇧⌘Y" : "Ctrl+Shift+Y";
+      const keys = IS_MAC ? "⇧⌘Y" : "Ctrl+Shift+Y";
       const attention = new Attention(
         app.shell,
         (live) => {
