@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from browser import Server, chromium
+from browser import Notebook, Server, chromium
 from kernels import Kernel, environment
 from scripted import ScriptedModel
 
@@ -17,9 +17,15 @@ settings.load_profile("quick")
 
 
 @pytest.fixture
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
+def model(request):
+    """With nothing scripted. A test that uses a lasting server, such as `lab`, gets that one's."""
+    if "shared_model" in request.fixturenames:
+        shared = request.getfixturevalue("shared_model")
+        shared.reset()
+        yield shared
+    else:
+        with ScriptedModel() as scripted:
+            yield scripted
 
 
 @pytest.fixture
@@ -68,3 +74,17 @@ def lab(tmp_path_factory, shared_model):
 def browser():
     with chromium() as running:
         yield running
+
+
+@pytest.fixture
+def open_notebook(browser, lab, model):
+    """Opens notebooks in tabs, which are closed when the test ends."""
+    opened = []
+
+    def open_notebook(name, cells=None, server=lab, kernel="antigravity", **options):
+        opened.append(Notebook(browser, server, name, cells, kernel, **options))
+        return opened[-1]
+
+    yield open_notebook
+    for notebook in opened:
+        notebook.close()

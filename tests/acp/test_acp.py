@@ -22,7 +22,6 @@ from scripted import (
     Cut,
     Finish,
     Grounding,
-    ScriptedModel,
     Stall,
     Status,
     Think,
@@ -60,23 +59,11 @@ for line in sys.stdin:
 
 
 @pytest.fixture(scope="module")
-def service():
-    with ScriptedModel() as scripted:
-        yield scripted
-
-
-@pytest.fixture
-def model(service):
-    service.reset()
-    return service
-
-
-@pytest.fixture(scope="module")
-def env(service, tmp_path_factory):
+def env(shared_model, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     (home / "config").mkdir()
     (home / "config/jupyter_config.py").write_text(CONFIGURATION)
-    return environment(home, service.env(), {"SHOP_TOKEN": SECRET})
+    return environment(home, shared_model.env(), {"SHOP_TOKEN": SECRET})
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from browser import Notebook, Server, expect, private_environment, require
+from browser import Server, expect, private_environment, require
 from display.client import PYTHON, VIEW
 from scripted import Call, Chunks, Stall, Think
 from turns import touch
@@ -24,12 +24,6 @@ import pandas
 """
 
 
-@pytest.fixture
-def model(shared_model):
-    shared_model.reset()
-    return shared_model
-
-
 @pytest.fixture(scope="module")
 def serve(tmp_path_factory, shared_model):
     def serve(kind, **options):
@@ -43,19 +37,6 @@ def serve(tmp_path_factory, shared_model):
 def lab(serve):
     with serve("lab") as running:
         yield running
-
-
-@pytest.fixture
-def open_notebook(browser, lab):
-    opened = []
-
-    def open_notebook(name, cells=None, server=lab, **options):
-        opened.append(Notebook(browser, server, name, cells, "antigravity", **options))
-        return opened[-1]
-
-    yield open_notebook
-    for notebook in opened:
-        notebook.close()
 
 
 def test_run_all_allow_save_and_reopen(open_notebook, lab, model, tmp_path):

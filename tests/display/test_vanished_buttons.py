@@ -1,8 +1,6 @@
 """No question waits on buttons that are gone. JupyterLab, in Chromium."""
 
-import pytest
-
-from browser import Notebook, expect
+from browser import expect
 from kernels import wait_for
 from scripted import Call
 from turns import touch
@@ -14,15 +12,9 @@ visibility._SILENCE_SECONDS = visibility._LOADING_SECONDS = 4
 visibility._PROBE_SECONDS = 0.5"""
 
 
-@pytest.fixture
-def model(shared_model):
-    shared_model.reset()
-    return shared_model
-
-
-def test_running_again_clearing_and_deleting_end_the_turn_that_asked(browser, lab, model):
+def test_running_again_clearing_and_deleting_end_the_turn_that_asked(open_notebook, lab, model):
     cells = ["Please make the file.", "print('queued')", "import time; time.sleep(1)", "6 * 7"]
-    notebook = Notebook(browser, lab, "again", cells, "antigravity")
+    notebook = open_notebook("again", cells)
     card = notebook.page.locator(".ag-card")
     model.script(touch("old"), touch("new"), "All done.")
     notebook.run(0)
@@ -56,13 +48,12 @@ def test_running_again_clearing_and_deleting_end_the_turn_that_asked(browser, la
     notebook.run(2)
     expect(notebook.output(2)).to_contain_text("42")
     assert {path.name for path in lab.folder.iterdir()} & {"old", "new", "deleted"} == {"new"}
-    notebook.close()
 
 
-def test_reloading_at_the_set_up_card_and_closing_the_tab(browser, lab, model):
+def test_reloading_at_the_set_up_card_and_closing_the_tab(open_notebook, lab, model):
     guarded = "try:\n    agent.chat('Make it.')\nfinally:\n    open('ended', 'w').close()"
     cells = ["%agent setup", "6 * 7", f"from antigravity_kernel import agent\n{IMPATIENT}", guarded]
-    notebook = Notebook(browser, lab, "reload", cells, "antigravity", extension=False)
+    notebook = open_notebook("reload", cells, extension=False)
     notebook.run(0)
     notebook.button("Continue").wait_for()
     notebook.page.reload()

@@ -1,8 +1,6 @@
 """A turn's buttons, editor and blocks in JupyterLab, for the eye and for the keyboard."""
 
-import pytest
-
-from browser import Notebook, expect
+from browser import expect
 from scripted import Call, Stall
 
 LONG_CODE = "\n".join(f"v{n} = {n}" for n in range(120))
@@ -10,32 +8,20 @@ LONG_ANSWER = "The west grew again.\n\n" * 80
 WIDE = "wide = " + " + ".join(["1"] * 100)
 BLOCKS = f"```python\n{WIDE}\n```\n\n" + r"$\bm{b} \coloneqq \argmin_x \hspace{1em} x$"
 GO_TO_QUESTION = "Control+Shift+Y"
+SMALL = {"width": 900, "height": 700}
 
 
-@pytest.fixture
-def open_notebook(browser, lab, shared_model):
-    shared_model.reset()
-    opened = []
-
-    def open_notebook(name, cells, **options):
-        size = {"width": 900, "height": 700}
-        opened.append(Notebook(browser, lab, name, cells, "antigravity", viewport=size, **options))
-        return opened[-1]
-
-    yield open_notebook
-    for notebook in opened:
-        notebook.close()
-
-
-def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook, shared_model):
-    shared_model.script(
+def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook, model):
+    model.script(
         Call("run_python", code=LONG_CODE),
         Call("run_python", code="total = 41"),
         [BLOCKS, Stall()],
     )
     padding = ["pass" + "\n" * 12] * 4
     cells = ["total = sales = 1", *padding, "%%agent\nGo", *padding, "ran = True"]
-    notebook = open_notebook("keys", cells, permissions=["clipboard-read", "clipboard-write"])
+    notebook = open_notebook(
+        "keys", cells, viewport=SMALL, permissions=["clipboard-read", "clipboard-write"]
+    )
     page, turn = notebook.page, notebook.output(5)
     card, dock = page.locator(".ag-card"), page.locator(".ag-dock")
     notebook.run_all()
@@ -58,7 +44,7 @@ def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook
     page.keyboard.press("Enter")
 
     expect(card).to_contain_text("Overwrites: total")
-    assert "Their reason: too long" in str(shared_model.requests[-1].results)
+    assert "Their reason: too long" in str(model.requests[-1].results)
     notebook.button("Edit").click()
     editor = card.locator(".ag-editor")
     expect(editor.locator("textarea")).to_be_focused()
@@ -94,13 +80,13 @@ def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook
     assert not turn.locator("mjx-merror, mjx-container [style*=red]").count()
 
 
-def test_the_buttons_stay_in_sight_without_the_extension(open_notebook, shared_model):
-    shared_model.script(
+def test_the_buttons_stay_in_sight_without_the_extension(open_notebook, model):
+    model.script(
         Call("run_python", code=LONG_CODE),
         [LONG_ANSWER, Call("run_python", code="total = 41")],
         [LONG_ANSWER + "The end.", Stall()],
     )
-    notebook = open_notebook("plain", ["%%agent\nGo"], extension=False)
+    notebook = open_notebook("plain", ["%%agent\nGo"], viewport=SMALL, extension=False)
     notebook.run(0)
     for code in ("v119", "total = 41"):
         expect(notebook.page.locator(".ag-card")).to_contain_text(code)

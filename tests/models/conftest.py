@@ -3,19 +3,12 @@ import asyncio
 import pytest
 
 from provider_client import Client
-from scripted import ScriptedModel
-
-
-@pytest.fixture(scope="module")
-def server():
-    with ScriptedModel() as model:
-        yield model
 
 
 @pytest.fixture
-def model(server):
-    server.reset()
-    return server
+def model(model, shared_model):
+    """One server does for all the tests of a file."""
+    return model
 
 
 @pytest.fixture

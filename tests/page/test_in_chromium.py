@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from browser import Notebook, Server, expect, require
+from browser import Server, expect, require
 from kernels import result, typed
 from scripted import Call
 
@@ -40,9 +40,9 @@ def respond(request):
 
 
 @pytest.fixture
-def model(shared_model):
-    shared_model.respond = respond
-    return shared_model
+def model(model):
+    model.respond = respond
+    return model
 
 
 def run_all(notebook, model):
@@ -60,7 +60,7 @@ def history(notebook, model, index):
     return typed(model.requests[-1])
 
 
-def test_no_answer_is_stale_and_no_harmless_edit_is_paid_for(browser, lab, model):
+def test_no_answer_is_stale_and_no_harmless_edit_is_paid_for(open_notebook, lab, model):
     (lab.folder / "total.txt").write_text("100")
     (lab.folder / "change.txt").write_text("0")
     as_number = f"%%agent --to total --schema int\n{AS_NUMBER}"
@@ -71,7 +71,9 @@ def test_no_answer_is_stale_and_no_harmless_edit_is_paid_for(browser, lab, model
     ]
     cells += ["print(total)", DATA, f"%%agent\n{SALES}", "threshold = 0.5", "print('set')"]
     cells += [f"%%agent\n{THRESHOLD}", SUMMARY, f"%%agent\n{FIT}"]
-    notebook = Notebook(browser, lab, "stale", cells, viewport={"width": 1100, "height": 2200})
+    notebook = open_notebook(
+        "stale", cells, viewport={"width": 1100, "height": 2200}, kernel="python3"
+    )
     assert run_all(notebook, model) == [TOTAL, AS_NUMBER, SALES, THRESHOLD, FIT]
     assert run_all(notebook, model) == []
     expect(notebook.page.get_by_role("button", name="Ask again")).to_have_count(5)
@@ -109,12 +111,11 @@ def test_no_answer_is_stale_and_no_harmless_edit_is_paid_for(browser, lab, model
     expect(notebook.output(1)).to_contain_text("tokens")
     expect(notebook.output(1)).not_to_contain_text("replayed")
     assert model.count == before + 2
-    notebook.close()
 
 
-def test_histories_do_not_mix(browser, lab, model):
+def test_histories_do_not_mix(open_notebook, lab, model):
     cells = ["%agent allow run_python", ONE, TWO, THREE]
-    notebook = Notebook(browser, lab, "Untitled", cells, "antigravity")
+    notebook = open_notebook("Untitled", cells)
     assert run_all(notebook, model) == [ONE, TWO, THREE]
     notebook.save()
     shutil.copy(notebook.path, lab.folder / "copy.ipynb")
@@ -144,14 +145,13 @@ def test_histories_do_not_mix(browser, lab, model):
     notebook.wait_until("idle")
     notebook.insert(4, "Is this the copy?")
     assert history(notebook, model, 4) == [ONE, TWO, THREE, "Is this the copy?"]
-    notebook.close()
 
 
-def test_a_colleague_in_notebook_7_needs_the_file_and_the_data(browser, lab, model, tmp_path):
+def test_a_colleague_in_notebook_7_needs_the_file_and_the_data(open_notebook, lab, model, tmp_path):
     require("notebook")
     (lab.folder / "total.txt").write_text("100")
     cells = [TOTAL, THREE, f"%%agent --to total --schema int\n{AS_NUMBER}", "print(total, later)"]
-    author = Notebook(browser, lab, "shared", cells, "antigravity")
+    author = open_notebook("shared", cells)
     author.run_all()
     author.button("Always allow").click()
     expect(author.output(3)).to_contain_text("7654321")
@@ -164,7 +164,7 @@ def test_a_colleague_in_notebook_7_needs_the_file_and_the_data(browser, lab, mod
     with Server("notebook", tmp_path, no_key) as server:
         (server.folder / "shared.ipynb").write_text(json.dumps(saved))
         shutil.copy(lab.folder / "total.txt", server.folder)
-        colleague = Notebook(browser, server, "shared")
+        colleague = open_notebook("shared", server=server)
         assert colleague.page.evaluate("!jupyterapp.shell.currentWidget.model.cells.get(0).trusted")
         expect(colleague.page.get_by_role("button", name="Ask again")).to_have_count(3)
         colleague.run_all()
@@ -179,16 +179,15 @@ def test_a_colleague_in_notebook_7_needs_the_file_and_the_data(browser, lab, mod
         expect(colleague.page.get_by_role("button", name="Ask again")).to_have_count(3)
         assert [cell["execution_count"] for cell in colleague.save()["cells"]] == [1, 2, 3, 4]
         assert model.count == asked
-        colleague.close()
 
 
-def test_run_all_reuses_ask_and_map_and_one_cell_asks_anew(browser, lab, model):
+def test_run_all_reuses_ask_and_map_and_one_cell_asks_anew(open_notebook, model):
     model.respond = lambda request: f"Answer {model.count}"
     cells = [
         "from antigravity_kernel import agent\nprint(agent.ask('Vote'), agent.map('{}', [1, 2]))",
         "print(agent.ask('Vote'))",
     ]
-    notebook, before = Notebook(browser, lab, "asking", cells), model.count
+    notebook, before = open_notebook("asking", cells, kernel="python3"), model.count
     assert sorted(run_all(notebook, model)) == ["1", "2", "Vote"] and model.count == before + 4
     assert run_all(notebook, model) == []
     notebook.run_to_end(0)
@@ -198,4 +197,3 @@ def test_run_all_reuses_ask_and_map_and_one_cell_asks_anew(browser, lab, model):
     assert run_all(notebook, model) == []
     expect(notebook.output(0)).to_contain_text(f"Answer {before + 5} [")
     expect(notebook.output(1)).to_contain_text(f"Answer {before + 4}")
-    notebook.close()

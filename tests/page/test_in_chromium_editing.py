@@ -5,19 +5,11 @@ import io
 import json
 import re
 
-import pytest
-
-from browser import Notebook, expect
+from browser import expect
 from kernels import result
 from scripted import Call
 
-TALL = {"viewport": {"width": 1100, "height": 2600}, "kernel": "antigravity"}
-
-
-@pytest.fixture
-def model(shared_model):
-    shared_model.reset()
-    return shared_model
+TALL = {"width": 1100, "height": 2600}
 
 
 def cells_of(notebook):
@@ -83,9 +75,9 @@ def write_old_notebook(path):
     )
 
 
-def test_one_prompt_mends_an_old_notebook_and_undo_restores_it(browser, lab, model):
+def test_one_prompt_mends_an_old_notebook_and_undo_restores_it(open_notebook, lab, model):
     write_old_notebook(lab.folder / "old.ipynb")
-    notebook = Notebook(browser, lab, "old", **TALL)
+    notebook = open_notebook("old", viewport=TALL)
     original = notebook.save()["cells"]
     ids = []
 
@@ -131,9 +123,11 @@ def test_one_prompt_mends_an_old_notebook_and_undo_restores_it(browser, lab, mod
     assert cells_of(notebook)[-1]["outputs"] == []
 
 
-def test_an_empty_notebook_becomes_a_report_that_runs_again_with_no_request(browser, lab, model):
+def test_an_empty_notebook_becomes_a_report_that_runs_again_with_no_request(
+    open_notebook, lab, model
+):
     prompt = "Write me a report on squares"
-    notebook = Notebook(browser, lab, "report", [prompt, "What does the report show?"], **TALL)
+    notebook = open_notebook("report", [prompt, "What does the report show?"], viewport=TALL)
     report = [
         ("markdown", "# Squares"),
         ("code", "squares = [n * n for n in range(5)]\nopen('runs', 'a').write('x')\nsum(squares)"),
@@ -164,10 +158,10 @@ def test_an_empty_notebook_becomes_a_report_that_runs_again_with_no_request(brow
     assert [cell.get("outputs") for cell in again] == [cell.get("outputs") for cell in written]
 
 
-def test_fix_mends_in_place_and_never_overwrites_the_user(browser, lab, model):
+def test_fix_mends_in_place_and_never_overwrites_the_user(open_notebook, model):
     secret = "sk-proj-4fQ9zLm2Xw8Rt5Vb7Nc1Hd6Jy3Ks0Pa"
     broken = f"api_key = '{secret}'\nprint(len(apikey))"
-    notebook = Notebook(browser, lab, "fix", [broken], **TALL)
+    notebook = open_notebook("fix", [broken], viewport=TALL)
     notebook.run_to_end(0)
 
     def mend(request):
@@ -214,10 +208,10 @@ def test_fix_mends_in_place_and_never_overwrites_the_user(browser, lab, model):
     assert not any(secret in request.text for request in model.requests)
 
 
-def test_under_run_all_each_cell_runs_once_and_the_rules_hold(browser, lab, model):
+def test_under_run_all_each_cell_runs_once_and_the_rules_hold(open_notebook, model):
     cells = ["%agent allow *\nran = []", "Please tidy the cells below"]
     cells += ["ran.append('a')", "ran.append('b')", "ran.append('c')", "1 / 0", "print(ran)"]
-    notebook = Notebook(browser, lab, "queued", cells, **TALL)
+    notebook = open_notebook("queued", cells, viewport=TALL)
     setup, prompt, a, b, c, broken, last = ids_of(notebook)
     model.script(
         [
@@ -262,7 +256,7 @@ def test_under_run_all_each_cell_runs_once_and_the_rules_hold(browser, lab, mode
     expect(notebook.output(5)).to_have_text("['a', 'B', 'c']")
 
 
-def test_a_cell_that_the_agent_runs_has_widgets_and_input_and_can_be_stopped(browser, lab, model):
+def test_a_cell_that_the_agent_runs_has_widgets_and_input_and_can_be_stopped(open_notebook, model):
     rich = """\
 import ipywidgets
 from IPython.display import clear_output
@@ -274,7 +268,7 @@ handle.update("late")
 print("Hello", input("Name?"))"""
     endless = "import time\nprint('started', flush=True)\ntime.sleep(600)"
     cells = ["%load_ext antigravity_kernel\n%agent allow run_cell", rich, endless, "%%agent\nGo"]
-    notebook = Notebook(browser, lab, "rich", [*cells, "%agent undo"], viewport=TALL["viewport"])
+    notebook = open_notebook("rich", [*cells, "%agent undo"], viewport=TALL, kernel="python3")
     notebook.run_to_end(0)
     ids = ids_of(notebook)
     model.script(Call("run_cell", cell=ids[1], through=ids[2]))

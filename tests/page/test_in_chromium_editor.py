@@ -1,6 +1,6 @@
 """The kernel edits the page and offers buttons on it, in JupyterLab in Chromium."""
 
-from browser import Notebook, expect
+from browser import expect
 
 TOOLS = """\
 from antigravity_kernel.jupyter import cell_buttons
@@ -28,9 +28,11 @@ OFFER = "cell_buttons.offer(get_ipython(), 'Split', '', split)\""""
 OFFER = "cell_buttons.offer(get_ipython(), 'Split', '', split)"
 
 
-def test_queued_cells_run_as_edited_and_a_button_works_when_no_cell_runs(browser, lab):
+def test_queued_cells_run_as_edited_and_a_button_works_when_no_cell_runs(open_notebook):
     cells = ["pass", TOOLS, "rearrange()", "print('old')", "1 / 0", OFFER]
-    notebook = Notebook(browser, lab, "edited", cells, viewport={"width": 1100, "height": 1600})
+    notebook = open_notebook(
+        "edited", cells, viewport={"width": 1100, "height": 1600}, kernel="python3"
+    )
     notebook.finish("notebook:run-all-cells")
     expect(notebook.output(3)).to_have_text("refused")
     expect(notebook.output(4)).to_have_text("new")

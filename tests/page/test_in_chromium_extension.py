@@ -4,10 +4,8 @@ import json
 import re
 import threading
 
-import pytest
-
 from antigravity_kernel.jupyter.live_page import MARK_MIME
-from browser import Notebook, expect
+from browser import expect
 from display.client import VIEW
 from kernels import typed, wait_for
 from scripted import Call, Stall
@@ -33,12 +31,6 @@ def mark(id, text='', **more):
     display({{{MARK_MIME!r}: dict(id=id, **more), 'text/plain': text}}, raw=True)"""
 
 
-@pytest.fixture
-def model(shared_model):
-    shared_model.reset()
-    return shared_model
-
-
 def seen(lab):
     """What the next `look()` reads."""
     path = lab.folder / "seen.json"
@@ -47,9 +39,9 @@ def seen(lab):
     return json.loads(text)
 
 
-def test_the_kernel_reads_the_page_as_it_stands(browser, lab):
+def test_the_kernel_reads_the_page_as_it_stands(open_notebook, lab):
     cells = [TOOLS, "mark('a')", "look()", "mark('b', 'An answer.', replayed=True)"]
-    notebook = Notebook(browser, lab, "read", cells)
+    notebook = open_notebook("read", cells, kernel="python3")
     notebook.finish("notebook:run-all-cells")
     page = seen(lab)
     assert page["sources"] == cells and page["path"] == "read.ipynb"
@@ -110,11 +102,10 @@ def test_the_kernel_reads_the_page_as_it_stands(browser, lab):
         await panel.console.inject('look()')
     }""")
     assert seen(lab) is None
-    notebook.close()
 
 
-def test_a_kernel_that_is_not_ours_is_sent_nothing_but_the_cells(browser, lab):
-    notebook = Notebook(browser, lab, "plain", ["6 * 7"])
+def test_a_kernel_that_is_not_ours_is_sent_nothing_but_the_cells(open_notebook):
+    notebook = open_notebook("plain", ["6 * 7"], kernel="python3")
     notebook.page.evaluate("""() => {
         window.sent = []
         jupyterapp.shell.currentWidget.sessionContext.session.kernel.anyMessage.connect(
@@ -126,10 +117,9 @@ def test_a_kernel_that_is_not_ours_is_sent_nothing_but_the_cells(browser, lab):
         "execute_request"
     ]
     assert "antigravity" not in json.dumps(notebook.save())
-    notebook.close()
 
 
-def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
+def test_a_turn_and_the_cells_behind_it_survive_reloads(open_notebook, lab, model):
     plot = "import matplotlib.pyplot as plt\nplt.plot([1, 3, 2])\nplt.show()"
     back = threading.Event()
     model.script(
@@ -139,7 +129,7 @@ def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
         ["Half of ", Stall(back), "the last answer."],
     )
     cells = [TOOLS, "An older prompt, please.", "look(); total + 1"]
-    notebook = Notebook(browser, lab, "reload", cells, "antigravity")
+    notebook = open_notebook("reload", cells)
     notebook.set_source(1, "Please draw it.")
     notebook.run_all()
     notebook.button("Allow").wait_for()
@@ -175,17 +165,16 @@ def test_a_turn_and_the_cells_behind_it_survive_reloads(browser, lab, model):
     assert [json.dumps(cell).count(MARK_MIME) for cell in saved[1:]] == [1, 0, 1]
     assert typed(model.requests[-1]) == ["Please draw it.", "And what else is there?"]
     assert VIEW not in json.dumps(saved)
-    notebook.close()
 
 
-def test_run_all_goes_on_in_a_closed_tab_and_a_second_tab_takes_nothing_over(browser, lab):
+def test_run_all_goes_on_in_a_closed_tab_and_a_second_tab_takes_nothing_over(open_notebook, lab):
     wait = "while not pathlib.Path('closed').exists():\n    time.sleep(0.05)"
     cells = [TOOLS, "look(); mark('a')", f"{wait}\npage_questions._PATIENCE_SECONDS = 1"]
     cells += ["look(); mark('b', 'Unseen.')", "look(); pathlib.Path('ended').touch()"]
-    first = Notebook(browser, lab, "closed", cells)
+    first = open_notebook("closed", cells, kernel="python3")
     first.run_all()
     seen(lab)
-    second = Notebook(browser, lab, "closed", interface="notebook", status=None)
+    second = open_notebook("closed", interface="notebook", status=None)
     second.page.wait_for_timeout(5000)  # past the time at which it would inherit the run
     assert second.edit("return notebook.getCell(2).executionState") != "running"
     second.close()
@@ -195,6 +184,5 @@ def test_run_all_goes_on_in_a_closed_tab_and_a_second_tab_takes_nothing_over(bro
     wait_for((lab.folder / "ended").exists)
     page = seen(lab)
     assert page["marks"] == [[], ["a"], [], ["b"], []] and page["together"] == [4]
-    again = Notebook(browser, lab, "closed")
+    again = open_notebook("closed")
     expect(again.output(3)).to_have_text(re.compile("page does not answer.*Unseen.", re.DOTALL))
-    again.close()

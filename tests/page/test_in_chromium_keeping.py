@@ -1,6 +1,6 @@
 """Keep as cells and `%agent code` in JupyterLab, in Chromium."""
 
-from browser import Notebook, expect
+from browser import expect
 from scripted import Call
 
 LOAD = """\
@@ -16,8 +16,7 @@ def python(code):
     return Call("run_python", code=code)
 
 
-def test_answers_become_cells_that_run_once_with_no_model(browser, lab, shared_model, tmp_path):
-    model = shared_model
+def test_answers_become_cells_that_run_once_with_no_model(open_notebook, model, tmp_path):
     model.script(
         python("df['body_mass_g'] /= 1000"),
         "The mass is now in kg.",
@@ -32,7 +31,7 @@ def test_answers_become_cells_that_run_once_with_no_model(browser, lab, shared_m
     )
     prompts = ["Convert the mass to kg in place", "Which species is the heaviest?"]
     size = {"width": 1100, "height": 1700}
-    notebook = Notebook(browser, lab, "kept", [LOAD, *prompts], "antigravity", viewport=size)
+    notebook = open_notebook("kept", [LOAD, *prompts], viewport=size)
     notebook.finish("notebook:run-all-cells")
     buttons = notebook.page.get_by_role("button", name="Keep as cells")
     expect(buttons).to_have_count(2)

@@ -2,7 +2,7 @@
 
 import os
 
-from browser import Notebook, expect
+from browser import expect
 from kernels import typed, wait_for
 
 LONG = "Compare the regions for me, and say which of them grew fastest in the last year. " * 3
@@ -24,9 +24,9 @@ def switch(notebook, index, source, route):
     assert notebook.edit("return notebook.getCell($[0]).getSource()", index) == source
 
 
-def test_a_cell_shows_where_it_will_go(browser, lab, shared_model):
+def test_a_cell_shows_where_it_will_go(open_notebook, browser, lab, model):
     cells = [LONG, "ok", "ok = 1", "df summary", WAIT, "", "%%agent --to x\nList them"]
-    notebook = Notebook(browser, lab, "prose", cells, "antigravity")
+    notebook = open_notebook("prose", cells)
     for index, route in enumerate(["prompt", "prompt", "python", "python", "python"]):
         expect_route(notebook, index, route)
     editor = cell(notebook, 0).locator(".cm-scroller")
@@ -69,7 +69,7 @@ def test_a_cell_shows_where_it_will_go(browser, lab, shared_model):
     cell(notebook, 3).get_by_role("button", name="Ask the agent").click()
     expect(notebook.output(3).locator(".ag")).to_contain_text("ok")
     notebook.wait_until("idle")
-    assert typed(shared_model.requests[-1]) == ["df summary"]
+    assert typed(model.requests[-1]) == ["df summary"]
 
     notebook.run_to_end(0)
     switch(notebook, 5, "# python\ntry log scale", "python")
@@ -86,13 +86,13 @@ def test_a_cell_shows_where_it_will_go(browser, lab, shared_model):
     notebook.page = page
     for index, route in enumerate(["prompt", "python", "python", "prompt"]):
         expect_route(notebook, index, route)
-    notebook.close()
 
 
-def test_in_another_kernel_only_an_agent_cell_is_prose(browser, lab):
-    notebook = Notebook(browser, lab, "plain", ["%%agent\nHello there", "plot the sales by month"])
+def test_in_another_kernel_only_an_agent_cell_is_prose(open_notebook):
+    notebook = open_notebook(
+        "plain", ["%%agent\nHello there", "plot the sales by month"], kernel="python3"
+    )
     expect_route(notebook, 0, "prompt")
     expect_route(notebook, 1, "python")
     switch(notebook, 1, "%%agent\nplot the sales by month", "prompt")
     switch(notebook, 0, "Hello there", "python")
-    notebook.close()

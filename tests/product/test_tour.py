@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from antigravity_kernel.__main__ import main
-from browser import Notebook, expect
+from browser import expect
 from kernels import result
 from labelling import labeller
 from scripted import Call
@@ -23,8 +23,8 @@ def edit_and_run(statistic):
     return [edit, Call("run_cell", cell=cell)]
 
 
-def test_the_tour_fits_in_a_free_keys_day_and_then_replays(browser, lab, shared_model):
-    model, tour = shared_model, nbformat.read(TOUR, 4)
+def test_the_tour_fits_in_a_free_keys_day_and_then_replays(open_notebook, lab, model):
+    tour = nbformat.read(TOUR, 4)
     nbformat.validate(tour)
     code = [cell for cell in tour.cells if cell.cell_type == "code"]
     assert len(code) == 10 and not any(cell.outputs or cell.execution_count for cell in code)
@@ -43,7 +43,7 @@ def test_the_tour_fits_in_a_free_keys_day_and_then_replays(browser, lab, shared_
     )
     model.respond = labeller(lambda note: "bad" if re.search("storm|Skuas", note) else "good")
     shutil.copy(TOUR, lab.folder)
-    notebook = Notebook(browser, lab, "tour", viewport={"width": 1100, "height": 5000})
+    notebook = open_notebook("tour", viewport={"width": 1100, "height": 5000})
     page = notebook.page
 
     def place(start):
