@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from antigravity_kernel.models.small.blocks import fenced, find_block, mend
+from antigravity_kernel.models.small.blocks import find_block, mend
 from antigravity_kernel.models.small.form import form_asked_for, labels_left_out
 from antigravity_kernel.models.small.functions import calls_in, written
 from antigravity_kernel.models.small.listing import Listing
 from antigravity_kernel.models.small.typed import value_in
+from antigravity_kernel.system.markdown_text import fenced
 from antigravity_kernel.values.describe.outlines import outline
 
 PRICE = {"price": {"name": "price", "parametersJsonSchema": {"properties": {"item": {}, "n": {}}}}}

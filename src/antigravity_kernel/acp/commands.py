@@ -8,8 +8,8 @@ from acp import schema
 
 from ..core.agent import Agent
 from ..core.conversation import Conversation
-from ..core.history.stored_turn import fenced
 from ..errors import UsageError
+from ..system.markdown_text import fenced
 from .options import MODEL
 
 

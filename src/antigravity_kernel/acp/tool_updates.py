@@ -9,10 +9,10 @@ from typing import Any
 from acp import schema
 
 from ..core.events import ToolCall
-from ..core.history.stored_turn import fenced
 from ..core.host import Approval
 from ..core.tools import as_json
 from ..display.render.characters import one_line, printable, reveal
+from ..system.markdown_text import fenced
 from ..values.secrets.redaction import Secrets
 
 _KINDS: dict[str, schema.ToolKind] = {

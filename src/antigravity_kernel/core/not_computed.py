@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..models.pipeline import Dialogue
-from ..models.wire import Json
+from ..models.wire import Json, parts_of
 from ..values.figures.support import unsupported
 from .events import Notice
 
@@ -41,5 +41,5 @@ def _sources_in(contents: Iterable[Json]) -> Iterator[str]:
 
 def _has_document(contents: Iterable[Json]) -> bool:
     """A PDF, a sound or a video may hold any figure. One that is read off a picture is a guess."""
-    media = (part.get("inlineData") for content in contents for part in content["parts"])
+    media = (part.get("inlineData") for part in parts_of(contents))
     return any(each and not each["mimeType"].startswith("image/") for each in media)

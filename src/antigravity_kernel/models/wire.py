@@ -1,10 +1,14 @@
 """What goes to a model and what comes back. Requests and parts are in Gemini's wire format."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 Json = dict[str, Any]
+
+
+def parts_of(contents: Iterable[Json]) -> Iterator[Json]:
+    return (part for content in contents for part in content["parts"])
 
 
 @dataclass(frozen=True)

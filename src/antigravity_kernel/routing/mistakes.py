@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from string import ascii_lowercase
 
+from ..system.words import word_set
 from . import short_words, vocabulary
 from .line_shape import ANY_PAIR, CALL, QUOTED, WORD, Line
 
@@ -13,7 +14,7 @@ IsDefined = Callable[[str], bool]
 
 _ASSIGNMENT = re.compile(r"[wzicb](?:[,.:o]+[wzicb]|b)*o*=")
 _WORDS_ASSIGNED = re.compile(r"[wkni][wknic,]+o?=")
-_SETS_OPTIONS = vocabulary.words("set use try with for make change add pass put keep filter plot")
+_SETS_OPTIONS = word_set("set use try with for make change add pass put keep filter plot")
 # A loop, even with a capital or a typo in its `for`.
 _LOOP = re.compile(r"(?i)[for]{2,4} \w+(?: ?, ?\w+)* in (?:[^ ,]+$|[\w.]*[(\[\"'`$]|.*:$)")
 _SHELL_BLOCK = re.compile(r"; (?:do|then) .*; (?:done|fi)\b")

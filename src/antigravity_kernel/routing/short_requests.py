@@ -9,6 +9,7 @@ import builtins
 import keyword
 import re
 
+from ..system.words import word_set
 from . import short_words, vocabulary
 from .line_shape import CALL, KEYWORD, MENTION, NAME, NUMBER, OPERATOR, WORD, Line
 from .mistakes import IsDefined, has_split_name, is_mistyped, is_plainly_code
@@ -18,13 +19,13 @@ _MOST_TOKENS = 16
 _BUILTINS = frozenset(dir(builtins)) | {"display"}
 # The words that broken code starts with: `improt numpy`, `pritn x`, `var total`.
 _STATEMENTS = frozenset(["import", "from", "print", "def", "class", "return", "while", "pip"])
-_OTHER_LANGUAGES = vocabulary.words(
+_OTHER_LANGUAGES = word_set(
     "var let const function func fn int float double char void string bool public private static "
     "new foreach elseif elsif end using package library"
 )
 # Keywords that no statement has before plain words, and those that one may.
-_OPENING_KEYWORDS = vocabulary.words("try in as is and or")
-_DOUBTFUL_KEYWORDS = vocabulary.words(
+_OPENING_KEYWORDS = word_set("try in as is and or")
+_DOUBTFUL_KEYWORDS = word_set(
     "for with from not if while break continue pass return raise import class global except"
 )
 _CHANGES_FILES = ("rm", "rmdir", "mv", "cp")

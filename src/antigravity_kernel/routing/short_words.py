@@ -1,11 +1,10 @@
 """The words that settle a request of a few words. All are lower case, and nouns are singular."""
 
-import re
-
-from .vocabulary import FUNCTION_WORDS, OPENERS, words
+from ..system.words import singulars, word_set
+from .vocabulary import FUNCTION_WORDS, OPENERS
 
 # Words of conversation, which are seldom names. They count wherever they stand.
-SPOKEN = {word for word in FUNCTION_WORDS - {"for", "with", "from"} if len(word) > 2} | words(
+SPOKEN = {word for word in FUNCTION_WORDS - {"for", "with", "from"} if len(word) > 2} | word_set(
     """
     an it me my we be of to by on at so vs pls plz plis thx thanks ty ok okay yes yeah yep no nope
     nah hmm hm huh oops ugh wow wtf hey cool nice great good fine perfect awesome bad ugly weird odd
@@ -29,7 +28,7 @@ SPOKEN = {word for word in FUNCTION_WORDS - {"for", "with", "from"} if len(word)
 )
 
 # Verbs that ask for something when they come first. Later in a line they may be a subcommand.
-VERBS = OPENERS | words(
+VERBS = OPENERS | word_set(
     """
     adjust align annotate anonymise anonymize append arrange assess assume attach audit augment
     avoid balance benchmark bin bold bootstrap bucket bump cap capitalise capitalize cast categorise
@@ -55,7 +54,7 @@ VERBS = OPENERS | words(
 )
 
 # Verbs whose object may be any code, as in `explain df.melt()`.
-ABOUT_CODE = words(
+ABOUT_CODE = word_set(
     """
     explain fix debug simplify vectorise vectorize optimise optimize rewrite refactor review
     interpret why what how
@@ -63,7 +62,7 @@ ABOUT_CODE = words(
 )
 
 # What analysts ask for. Any of these may be a variable, so the user's own names are looked at too.
-TOPICS = words(
+TOPICS = word_set(
     """
     plot chart graph figure fig diagram map heatmap histogram hist boxplot barplot barchart scatter
     scatterplot lineplot pairplot violin pie bar dot marker curve kde density subplot panel axis
@@ -90,13 +89,13 @@ TOPICS = words(
 )
 
 # Words that pick one of the choices that an answer has offered: `option 2`.
-CHOICES = words("option number choice step part question plan approach idea")
+CHOICES = word_set("option number choice step part question plan approach idea")
 
 # With these, `missing values` is a request, although `values` is an attribute.
-QUALITIES = words("missing unique distinct duplicate duplicated null empty numeric extreme odd")
+QUALITIES = word_set("missing unique distinct duplicate duplicated null empty numeric extreme odd")
 
 # What follows a name and `is` in a complaint: `data is wrong`.
-COMPLAINTS = words("wrong bad broken empty blank off weird odd slow missing ugly unreadable")
+COMPLAINTS = word_set("wrong bad broken empty blank off weird odd slow missing ugly unreadable")
 
 # Endings of English words, which names of programs and short variables seldom have.
 ENDINGS = (
@@ -105,8 +104,8 @@ ENDINGS = (
 )
 
 # What code calls its modules and its data, and what it most often asks of them.
-USUAL_NAMES = words("df np pd pl plt sns tf sm px nn os sys re ax self cv2 st arr lst")
-USUAL_ATTRIBUTES = words(
+USUAL_NAMES = word_set("df np pd pl plt sns tf sm px nn os sys re ax self cv2 st arr lst")
+USUAL_ATTRIBUTES = word_set(
     """
     head tail shape columns index values keys items dtype dtypes ndim size info describe mean sum
     count min max std median plot hist unique corr summary sample score df data list dict array arr
@@ -115,7 +114,7 @@ USUAL_ATTRIBUTES = words(
 )
 
 # What follows the name of a program, as in `sometool run job`.
-SUBCOMMANDS = words(
+SUBCOMMANDS = word_set(
     """
     install uninstall update upgrade init run exec start stop restart status list ls show get set
     add remove rm delete create new build clean test serve login logout config info search push pull
@@ -127,5 +126,5 @@ SUBCOMMANDS = words(
 def is_topic(word: str) -> bool:
     """Whether a word, or its singular, is listed in `TOPICS` or has one of the `ENDINGS`."""
     word = word.rpartition("-")[2]  # p-value
-    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    forms = singulars(word)
     return any(form in TOPICS or (len(form) > 5 and form.endswith(ENDINGS)) for form in forms)

@@ -3,15 +3,12 @@
 No language needs to be listed for its sentences to be recognised. The lists settle short ones.
 """
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from ..system.words import word_set
 
 # Whole prompts. Words that are common names in code (y, n, next, done, stop) are left out.
 REPLIES = frozenset(
     phrase.replace("_", " ")
-    for phrase in words(
+    for phrase in word_set(
         """
         yes yeah yep yup no nope ok okay sure please thanks thank_you thx hi hello hey sorry
         continue go_on go_ahead carry_on keep_going proceed try_again again retry redo undo do_it
@@ -34,7 +31,7 @@ REPLIES = frozenset(
 )
 
 # Words that ask for something when they come first.
-OPENERS = words(
+OPENERS = word_set(
     """
     add aggregate analyse analyze answer apply build calculate calc change chart check classify
     clean cluster combine compare compute convert correlate count create debug define delete
@@ -54,7 +51,7 @@ OPENERS = words(
 
 # Words that hold sentences together and that are seldom names.
 # A Python keyword among them counts only where no statement could have it.
-FUNCTION_WORDS = words(
+FUNCTION_WORDS = word_set(
     """
     is for from with him her his he she any under after before through during all
     the an this that these those it its it's me my we our you your they them their there i'm i'd
@@ -76,7 +73,7 @@ FUNCTION_WORDS = words(
 )
 
 # Words by which a sentence points at the code pasted under it.
-POINTERS = words(
+POINTERS = word_set(
     """
     this these below following why what what's whats how explain fix debug refactor rewrite review
     simplify translate optimize optimise improve wrong fails failing failed broken help please me
@@ -88,7 +85,7 @@ POINTERS = words(
 )
 
 # Parts of words that mark a question or a request in Chinese, Japanese or Thai.
-UNSPACED_REQUESTS = words(
+UNSPACED_REQUESTS = word_set(
     """
     吗 嗎 呢 吧 请 請 帮 幫 我 你 这 這 哪 谁 誰 什么 什麼 怎 如何 多少 几 一下 把 了 画 畫出 解释
     解釋 列出 给 給 显示 顯示 绘制 繪製 计算 計算 总结 總結 删除 告诉 查看 是否 添加 创建 生成 找
@@ -96,12 +93,12 @@ UNSPACED_REQUESTS = words(
     ช่วย แสดง หน่อย เท่าไ กี่ ใคร ไหน
     """
 )
-UNSPACED_POINTERS = words(
+UNSPACED_POINTERS = word_set(
     "这 這 下面 以下 为什么 為什麼 请 請 帮 解释 代码 报错 この なぜ コード エラー して ください นี้"
 )
 
 # Programs, and magics typed without their %, whose arguments often read like words.
-COMMANDS = words(
+COMMANDS = word_set(
     """
     pip pip3 pipx conda mamba micromamba uv poetry python python3 py ipython jupyter pytest git gh
     ls ll cd pwd cat cp mv rm mkdir rmdir touch chmod chown ln grep sed awk tar gzip wget
@@ -116,9 +113,9 @@ COMMANDS = words(
 )
 
 # Statements that a broken line of Python 2 or 3 starts with, besides the keywords.
-STATEMENTS = words("print exec match case type")
+STATEMENTS = word_set("print exec match case type")
 
 # Asked about with a `?`, these mean IPython's help.
-LIBRARIES = words(
+LIBRARIES = word_set(
     "pandas polars numpy seaborn plotly altair sklearn statsmodels scipy duckdb xgboost"
 )

@@ -9,12 +9,13 @@ from typing import Any, BinaryIO
 
 from ..errors import LimitError, UsageError
 from ..system.text_files import Encoding, decode, first_break, last_break, with_plain_line_ends
+from ..system.words import counted
 from . import media, results
 from .content import Content, Media, shorten
 from .describe import kinds, summaries
 from .describe.data_files import describe_file
 from .describe.kinds import Kind
-from .describe.previews import counted, listed, preview
+from .describe.previews import listed, preview
 from .displays.objects import read_object
 
 MAX_STRING_CHARACTERS = 4_000_000

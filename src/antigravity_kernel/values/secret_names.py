@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from functools import lru_cache
 
+from ..system.words import word_set
+
 
 class Claim(Enum):
     """What a name says about its value."""
@@ -15,29 +17,25 @@ class Claim(Enum):
     SOME_KEY = "a name such as `census_key`, which may as well be a table's key"
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 KEYWORD = "pass|pw|secret|token|key|cred|auth"
 HAS_KEYWORD = re.compile(KEYWORD, re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_VARIANTS = _words(
+_VARIANTS = word_set(
     "str string value val text b base prod production dev test staging old new live hash plain"
 )
-_KEY_KINDS = _words(
+_KEY_KINDS = word_set(
     "api secret private access auth signing encryption license licence master account app "
     "application subscription service client consumer admin"
 )
-_DATA_KINDS = _words(
+_DATA_KINDS = word_set(
     "pad eos bos unk sep cls mask start end stop special first last next prev current page "
     "continuation image word sort primary foreign partition cache group join merge row column "
     "index lookup public hash object s idempotency"
 )
-_TABLE_KEYS = _words("surrogate natural unique record item order customer product date file gpg")
-_QUESTIONS = _words("is has use needs require requires show hide ask num n max min forgot")
+_TABLE_KEYS = word_set("surrogate natural unique record item order customer product date file gpg")
+_QUESTIONS = word_set("is has use needs require requires show hide ask num n max min forgot")
 # Hiding one of these wherever it stands would garble prose, code and a request's own fields.
-_DUMMIES = _words(
+_DUMMIES = word_set(
     "password passwd secret token none null true false empty changeme example required optional "
     "string object number integer boolean array default unknown redacted hidden secretstr str "
     "system assistant function python ollama lm-studio not-needed unused placeholder "
@@ -47,7 +45,7 @@ _NO_VALUE = re.compile(
     r"(?i)nan?|nat|<na>|n/a|yes|no|[yn]|text|bool|[iuf]\d\d?|-?\d{1,3}|-?\d*\.\d+"
 )
 # The passwords that software comes with. They are its names too, so data is full of them.
-_FACTORY_PASSWORDS = _words(
+_FACTORY_PASSWORDS = word_set(
     "postgres postgresql mysql mariadb oracle redis mongo mongodb neo4j elastic elasticsearch "
     "clickhouse cassandra airflow grafana superset jupyter docker admin administrator root guest "
     "user test demo"

@@ -18,6 +18,7 @@ from ...notebook.page.mark_format import MarkFormat
 from ...notebook.page.notebook_file import MAX_BYTES, saved_cell
 from ...notebook.page.view import PageCell, PageView
 from ...system.private_files import write_atomically
+from ...system.words import counted
 from .notebook import SourceCell, exported
 from .script import as_script
 
@@ -43,7 +44,7 @@ def export(source: Path, target: Path, force: bool) -> None:
         shutil.copymode(source, target)
     except OSError as error:
         raise UsageError(f"Cannot write {target}: {error.strerror}. Name another file.") from None
-    print(f"Wrote {target}, with {result.turns} turn{'' if result.turns == 1 else 's'} as cells.")
+    print(f"Wrote {target}, with {counted(result.turns, 'turn')} as cells.")
     for number, gap in result.gaps:
         print(f"Cell {number}: {gap}", file=sys.stderr)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...models.prices import as_money
 from ...models.wire import Json, Usage
-from ...values.describe.previews import counted
+from ...system.words import counted
 from .forms import usual_form
 from .packs import pack_parameters
 from .plan import Plan

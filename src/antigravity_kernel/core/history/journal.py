@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ...errors import StoreError
 from ...models.tape import digest
-from ...models.wire import Json
+from ...models.wire import Json, parts_of
 from ...remedies import UseCommand
 from ...system.private_files import append_lines, make_folder, set_aside, write_atomically
 from ..turn import Turn
@@ -196,7 +196,7 @@ class Journal:
 def weigh(contents: Iterable[Json]) -> int:
     """About how many characters' worth of the window these take."""
     total = 0
-    for part in (part for content in contents for part in content["parts"]):
+    for part in parts_of(contents):
         tool = part.get("functionCall") or part.get("functionResponse")
         total += len(str(tool)) if tool else len(part.get("text", ""))
         if "inlineData" in part:

@@ -7,6 +7,7 @@ from ...core.events import Item, Notice, Sources, Text, Thought, ToolCall
 from ...core.host import Approval
 from ...core.turn import Turn
 from ...models.prices import as_money
+from ...system.words import counted
 from .characters import one_line, printable, reveal
 
 MARKS = {
@@ -32,16 +33,12 @@ def clock(seconds: int) -> str:
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def outcome(call: ToolCall) -> str:
     """A call's state and time. Success goes without saying, and the footer tells of a stop."""
     state = "" if call.state in ("done", "stopped") else call.state
     edited = "edited" if call.edited else ""
     steps = sum(isinstance(step, ToolCall) for step in call.steps)
-    count = _counted(steps, "step") if steps else ""
+    count = counted(steps, "step") if steps else ""
     seconds = duration(call.seconds) if call.seconds else ""
     return " · ".join(filter(None, [edited, state, count, seconds]))
 
@@ -123,7 +120,7 @@ def size(detail: str) -> str:
     lines = detail.rstrip("\n").count("\n") + 1
     if lines <= 20 and len(detail) <= 1000:
         return ""
-    return f"{_counted(lines, 'line')}, {len(detail):,} characters"
+    return f"{counted(lines, 'line')}, {len(detail):,} characters"
 
 
 def approval(request: Approval) -> str:

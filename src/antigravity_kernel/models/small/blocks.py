@@ -33,12 +33,6 @@ def find_block(text: str) -> str | None:
     return unfenced if "print(" in unfenced and parse(unfenced) else None
 
 
-def fenced(text: str, language: str = "") -> str:
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def parse(code: str) -> ast.Module | None:
     statements = parsed(code)
     return None if statements is None else ast.Module(statements, [])

@@ -9,10 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import ResultError
+from ...system.markdown_text import fenced
 from ...values.figures.support import unsupported
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
 from . import typed, wording
-from .blocks import fenced, find_block, is_made_up, mend
+from .blocks import find_block, is_made_up, mend
 from .drafting import Drafting
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in

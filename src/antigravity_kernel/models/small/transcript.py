@@ -4,10 +4,10 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from ...system.markdown_text import fenced
 from ...values.failures import without_locations
 from ..wire import Json
 from . import functions, typed, wording
-from .blocks import fenced
 from .form import form_asked_for
 from .listing import Listing
 

@@ -2,16 +2,13 @@
 
 import re
 
+from ...system.words import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-BUILT_INS = _words("""
+BUILT_INS = word_set("""
 abs all any bool dict dir divmod enumerate exit filter float format frozenset int isinstance len
 list map max min open quit range repr reversed round set sorted str sum tuple type zip
 """)
-READERS = _words("""
+READERS = word_set("""
 Categorical Counter DataFrame Index Series Timedelta Timestamp agg aggregate alias all any apply
 arange argmax argmin argsort array assign astype average between bincount cast clip col concat
 concatenate contains copy corr corrcoef count cov crosstab cumsum cut date_range describe diff
@@ -27,26 +24,28 @@ to_numpy to_period tolist transform transpose unique unstack upper value_counts 
 ravel with_columns zeros
 """)
 # A second argument is where NumPy puts the result, or pandas the text.
-READERS_OF_ONE = _words("abs ceil exp floor isnan log log10 log1p log2 sqrt")
-READERS_OF_NONE = _words("to_markdown to_string")
+READERS_OF_ONE = word_set("abs ceil exp floor isnan log log10 log1p log2 sqrt")
+READERS_OF_NONE = word_set("to_markdown to_string")
 # Handed to `apply` or `map`, these would be called.
-CHANGING = _words("""
+CHANGING = word_set("""
 add append clear discard extend fill insert pop popitem put random remove resize reverse sample
 setdefault shuffle sort update
 """)
-RISKY_KEYWORDS = _words("buf copy copy_X file in_place inplace mode out overwrite_input")
-LIBRARIES = _words("collections math numpy pandas polars statistics sys time")
-PLOTTING = _words("matplotlib.pyplot seaborn")
-PLOTS = _words("plot hist boxplot")  # methods of a table
+RISKY_KEYWORDS = word_set("buf copy copy_X file in_place inplace mode out overwrite_input")
+LIBRARIES = word_set("collections math numpy pandas polars statistics sys time")
+PLOTTING = word_set("matplotlib.pyplot seaborn")
+PLOTS = word_set("plot hist boxplot")  # methods of a table
 # These write files, change settings that last, or take random numbers.
 BEYOND_DRAWING = re.compile(
     r"savefig|imsave|rc\w*|style|use|ion|ioff|switch_backend|xkcd|set_cmap|close|connect|canvas"
     r"|to\w+|write\w*|dump|set_(theme|style|context|palette|color_codes)|reset\w+|(strip|cat|reg|lm|resid)plot"
 )
-LAZY = _words("enumerate filter iterrows items itertuples map open read_csv read_json reversed zip")
-NEW_TABLES = _words(
+LAZY = word_set(
+    "enumerate filter iterrows items itertuples map open read_csv read_json reversed zip"
+)
+NEW_TABLES = word_set(
     "DataFrame assign copy drop dropna merge read_csv read_excel read_parquet reset_index"
 )
 # Of scikit-learn's estimators. Its functions count too, but for these.
-FITTING = _words("fit fit_predict fit_transform predict predict_proba score")
+FITTING = word_set("fit fit_predict fit_transform predict predict_proba score")
 BEYOND_FITTING = re.compile(r"fetch_|set_config|dump_|clear_|export_|plot_|\w+Display")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ...models.wire import parts_of
 from ...values.content import Content
 from ..page.marks import TurnMark
 from ..page.view import PageCell
@@ -49,4 +50,4 @@ def figure_above(prompt: str, above: Sequence[PageCell]) -> list[tuple[str, Cont
 
 def _drew(mark: TurnMark) -> bool:
     later = mark.entry.contents[1:]
-    return any("inlineData" in part for content in later for part in content["parts"])
+    return any("inlineData" in part for part in parts_of(later))

@@ -1,11 +1,11 @@
 """`propose_cell`, for a page without our extension, where nothing says that a cell was added."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from ...core.tools import Action, Tool, ToolAccess, parameters
 from ...models.wire import Json
+from ...system.markdown_text import fenced
 from ...values.content import Content
 from .sources import without_fence
 
@@ -41,8 +41,7 @@ class ProposeCell(Tool):
         """It is always shown, since a front end takes one cell at most, and only after success."""
         from IPython.display import display
 
-        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall(r"`+", code))])
-        display({"text/markdown": f"{fence}python\n{code}\n{fence}", "text/plain": code}, raw=True)
+        display({"text/markdown": fenced(code, "python"), "text/plain": code}, raw=True)
         if replaying:
             return
         self.proposed.append(code)

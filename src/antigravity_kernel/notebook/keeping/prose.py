@@ -2,9 +2,9 @@
 
 import re
 
-from ...core.history.stored_turn import fenced, inert
 from ...display.render import maths
 from ...display.render.characters import printable
+from ...system.markdown_text import fenced, inert
 
 _CODE = r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n(?s:.*?)^[ \t]*(?P=fence)[`~]*[ \t]*$"
 _SPAN = r"(?P<ticks>`++)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)"

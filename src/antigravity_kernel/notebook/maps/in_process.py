@@ -15,7 +15,7 @@ from ...display import Progress
 from ...errors import AgentError, ModelError, QuotaError, StoppedError, UsageError
 from ...models.prices import as_money
 from ...system.interrupts import interruption, let_in
-from ...values.describe.previews import counted
+from ...system.words import counted
 from ...values.rows.columns import shaped, shaped_with_errors
 from ...values.rows.items import Rows
 from ..ask_and_map import ApprovalsOnlyView, Asker, warn

@@ -14,7 +14,7 @@ from ...core.steps import ENDINGS
 from ...core.tools import as_json
 from ...core.turn import Turn
 from ...models.tape import Recording, checked_steps, digest, is_part, localised, portable
-from ...models.wire import Json
+from ...models.wire import Json, parts_of
 from ...values.content import shorten
 from .evidence import Evidence
 from .kept_code import KeptCode
@@ -208,7 +208,7 @@ def _checked_messages(messages: list[Json]) -> list[Json]:
 
 def _items(contents: list[Json]) -> Iterator[Item]:
     """The turn as `agent.history` gives it, where the store does not have it."""
-    parts = [part for content in contents for part in content["parts"]]
+    parts = list(parts_of(contents))
     results = (part["functionResponse"]["response"] for part in parts if "functionResponse" in part)
     said = (part for each in contents if each["role"] == "model" for part in each["parts"])
     for number, part in enumerate(said):

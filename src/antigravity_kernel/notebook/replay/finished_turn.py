@@ -7,7 +7,7 @@ from functools import cached_property
 from ...core.on_demand import LOAD_TOOLS
 from ...core.results import SET_RESULT
 from ...models.tape import words_of
-from ...models.wire import Json
+from ...models.wire import Json, parts_of
 from ...values.quotations import Words, names_in, numbers_in
 from .statements import statements_of
 
@@ -67,12 +67,12 @@ def results_in(contents: list[Json]) -> list[str]:
 
 def names_assigned(contents: list[Json]) -> frozenset[str]:
     """Those that a turn's code binds."""
-    calls = (part.get("functionCall", {}) for content in contents for part in content["parts"])
+    calls = (part.get("functionCall", {}) for part in parts_of(contents))
     arguments = (call.get("args") or {} for call in calls if call.get("name") == "run_python")
     codes = (each["code"] for each in arguments if isinstance(each.get("code"), str))
     return frozenset(name for code in codes for each in statements_of(code) for name in each.binds)
 
 
 def _responses(contents: list[Json]) -> Iterator[Json]:
-    parts = (part for content in contents for part in content["parts"])
+    parts = parts_of(contents)
     return (part["functionResponse"] for part in parts if "functionResponse" in part)

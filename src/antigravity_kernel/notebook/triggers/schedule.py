@@ -19,8 +19,8 @@ from ...display.render.characters import one_line
 from ...errors import AgentError, LimitError, UsageError
 from ...jupyter.output_channel import OutputChannel
 from ...remedies import UseCommand
+from ...system.words import counted
 from ...values.content import shorten
-from ...values.describe.previews import counted
 from ...values.failures import explain
 from ..chat import Chat
 from ..prompt_references import PromptReferences, folder_note

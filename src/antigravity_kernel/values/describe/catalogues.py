@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...system.words import counted
 from .column_names import Column, names_and_types
-from .previews import clip, counted, listed
+from .previews import clip, listed
 from .selection import Selection
 
 

@@ -9,10 +9,11 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+from ...system.words import counted
 from . import databases
 from .catalogues import Listing, catalogue_text
 from .column_names import names_and_types
-from .previews import clip, counted, preview
+from .previews import clip, preview
 from .selection import EVERYTHING
 
 LIMIT = 8_000

@@ -4,9 +4,10 @@ import sys
 from contextlib import closing
 from typing import Any
 
+from ...system.words import counted
 from . import kinds
 from .catalogues import Listing, catalogue_text
-from .previews import counted, listed, preview
+from .previews import listed, preview
 from .selection import Selection
 
 _SQLITE, _DUCKDB, _SQLALCHEMY = "sqlite3", "duckdb", "sqlalchemy"

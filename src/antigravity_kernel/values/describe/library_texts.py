@@ -3,9 +3,10 @@
 import sys
 from typing import Any
 
+from ...system.words import counted
 from . import kinds
 from .column_names import Column, names_and_types
-from .previews import Shown, counted, listed, preview
+from .previews import Shown, listed, preview
 
 
 def network_title(network: Any) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from ...system.words import singulars
 from ..secret_names import claim_of_column
 from . import kinds
 from .tables import Family, Table, table_of
@@ -24,7 +25,7 @@ def notes_on_named_cells(prompt: str, variables: Mapping[str, Any]) -> list[str]
     if len(prompt) > _MAX_PROMPT_CHARS:
         return []
     words = _WORD.findall(prompt)
-    counted = [stem for each in _COUNTED.findall(prompt.casefold()) for stem in _singulars(each)]
+    counted = [stem for each in _COUNTED.findall(prompt.casefold()) for stem in singulars(each)]
     notes: dict[str, str] = {}
     for name, table, position in _text_columns(variables):
         column = f"{name}[{table.label(position)!r}]"
@@ -66,7 +67,7 @@ def _named_in(words: list[str], cells: Collection[str], table: Table) -> Iterato
             is_name = length > 1 or phrase.isupper() or (start > 0 and phrase[0].isupper())
             folded = phrase.casefold()
             is_word_of_category = is_category and length == 1
-            for stem in _starts(folded, is_name) if is_word_of_category else _singulars(folded):
+            for stem in _starts(folded, is_name) if is_word_of_category else singulars(folded):
                 cell = by_words.get(stem)
                 if cell is None or stem in headings or stem in _EVERYDAY or stem.isdigit():
                     continue
@@ -80,8 +81,4 @@ def _named_in(words: list[str], cells: Collection[str], table: Table) -> Iterato
 def _starts(word: str, is_name: bool) -> list[str]:
     """A category may be the start of a word, as 'Sun' is of "Sundays"."""
     shortest = 3 if is_name else 4
-    return [*_singulars(word), *(word[:end] for end in range(len(word) - 1, shortest - 1, -1))]
-
-
-def _singulars(word: str) -> list[str]:
-    return [word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)]
+    return [*singulars(word), *(word[:end] for end in range(len(word) - 1, shortest - 1, -1))]

@@ -34,10 +34,6 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(0, limit - 1)] + "…"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def listed(parts: Iterable[str], total: int, limit: int, separator: str = ", ") -> str:
     """As many whole parts as fit, and how many are missing."""
     kept: list[str] = []

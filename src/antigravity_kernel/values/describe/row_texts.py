@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...system.words import counted
 from ..secret_cells import screened
 from .numbers import digits_for, is_computed, is_float, rounded
-from .previews import clip, counted, preview
+from .previews import clip, preview
 from .tables import Table
 
 _BATCH = 200

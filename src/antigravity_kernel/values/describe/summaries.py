@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import UsageError
+from ...system.words import counted
 from ..secret_names import looks_random
 from . import arrays, databases, kinds, library_texts, table_texts
 from .column_names import Column, names_and_types
@@ -15,7 +16,6 @@ from .names import lookup
 from .previews import (
     Shown,
     clip,
-    counted,
     function_name,
     length,
     listed,

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..describe.previews import clip, counted, listed
+from ...system.words import counted
+from ..describe.previews import clip, listed
 
 CHART_CHARS = 2400
 _MOST_MARKS = 12

@@ -15,14 +15,13 @@ class ColumnType(NamedTuple):
     pandas: str
     polars: str
     arrow: str
-    spark: str
 
 
 COLUMN_TYPES: dict[Any, ColumnType] = {
-    bool: ColumnType("boolean", "Boolean", "bool", "boolean"),
-    int: ColumnType("Int64", "Int64", "int64", "bigint"),
-    float: ColumnType("Float64", "Float64", "float64", "double"),
-    str: ColumnType("string", "String", "string", "string"),
+    bool: ColumnType("boolean", "Boolean", "bool"),
+    int: ColumnType("Int64", "Int64", "int64"),
+    float: ColumnType("Float64", "Float64", "float64"),
+    str: ColumnType("string", "String", "string"),
 }
 
 

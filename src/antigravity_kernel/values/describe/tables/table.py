@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
+from ....system.words import counted
 from .. import kinds
 from ..column_names import MAX_COLUMNS, names_and_types
-from ..previews import clip, counted, preview
+from ..previews import clip, preview
 
 
 class Family(Enum):
