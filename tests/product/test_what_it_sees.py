@@ -21,6 +21,22 @@ def run(nb, model, code):
     return result(model.requests[-1])
 
 
+def test_a_display_that_is_updated_is_heard_as_it_ends(nb, model):
+    nb.run("%agent allow run_python")
+    nb.run("import pandas as pd\nmine = display('loading', display_id=True)\nmine.update('ready')")
+    code = """\
+print('before')
+scores = display('none yet', display_id=True)
+print('after')
+for n in range(50):
+    scores.update(pd.DataFrame({'fold': [n], 'score': [n / 100]}))"""
+    told = run(nb, model, code)
+    assert "Output:\n'ready'" in model.requests[0].prompt
+    assert told.startswith("before\n") and told.endswith("49,0.49\nafter")
+    assert "none yet" not in told and "0.48" not in told
+    assert run(nb, model, "scores.update('done')") == "'done'"
+
+
 def test_charts_and_rich_outputs_reach_the_model_and_replay(nb, model):
     nb.run("%agent allow run_python")
     nb.run(SETUP + "fig")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from ..system.output_text import OutputText
 from ..values.content import Media
 from .child_output import DescriptorOutput, ForkedOutput
+from .display_handles import DisplayHandles
 from .output_channel import MARK, WIDGET_VIEW, in_output_widget
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Capture:
         self._shell, self._everything = shell, everything
         self._kept_chars, self._kept_images = kept_chars, kept_images
         self._text = OutputText(kept_chars // 2)
+        self._handles = DisplayHandles()
         self._batch: list[object] = []
         self._thread = self._heard_thread = 0  # the latter only while it is the innermost
         self._lock = threading.RLock()
@@ -70,6 +72,8 @@ class Capture:
             while self._descriptors:
                 self._descriptors.pop().catch_up()
             self._catch_up()
+            with suppress(Exception):  # odd output is no reason to fail the user's code
+                self._handles.settle(self._take_in)
         finally:
             with suppress(ValueError):  # an interrupt may have cut an earlier exit short
                 self._active.remove(self)
@@ -95,7 +99,7 @@ class Capture:
     def text(self) -> str:
         with self._lock:
             self._catch_up()
-            return str(self._text)
+            return self._handles.filled_in(str(self._text))
 
     @property
     def text_with_bars(self) -> str:
@@ -108,8 +112,18 @@ class Capture:
             self._text.add(source, text)
 
     def add_display(self, data: Any = None, metadata: Any = None, *_: object, **rest: Any) -> None:
-        if MARK in (metadata or {}) or rest.get("update"):
+        if MARK in (metadata or {}):
             return
+        handle = (rest.get("transient") or {}).get("display_id")
+        text = self._handles.note(handle, data) if handle else self._take_in(data)
+        if text:
+            self.write(f"{text}\n")
+
+    def clear(self) -> None:
+        self._text, self.images = OutputText(self._kept_chars // 2), ()
+
+    def _take_in(self, data: Any) -> str:
+        """Keeps a display's picture, and gives its text."""
         text = data.get("text/plain")
         if data.keys() != {"text/plain"}:
             from ..values.displays.bundles import read_bundle
@@ -121,11 +135,7 @@ class Capture:
                 self.figures = (*self.figures, shown)[-_KEPT_FIGURES:]
             elif picture := shown.picture():
                 self.images = (*self.images, picture)[-self._kept_images :]
-        if text:
-            self.write(f"{text}\n")
-
-    def clear(self) -> None:
-        self._text, self.images = OutputText(self._kept_chars // 2), ()
+        return str(text or "")
 
     def _catch_up(self) -> None:
         if self._forked.in_child:  # where the lock may be held for ever, and nobody reads

@@ -38,6 +38,10 @@ class TableCapture(Capture):
         self._exits.callback(setattr, builtins, _PRINTER, outer)
         return self
 
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self.displays[:] = map(self._handles.filled_in, self.displays)
+
     def add_display(self, data: Any = None, metadata: Any = None, *more: Any, **rest: Any) -> None:
         bundle, stand_in = self._formatted
         if data is bundle:
