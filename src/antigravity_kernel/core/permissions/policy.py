@@ -122,7 +122,10 @@ class Policy:
 
 
 def _as_call(tool: Tool, action: Action) -> ToolCall:
-    return ToolCall("", tool.name, dict(action.arguments), action.subject)
+    arguments = dict(action.arguments)
+    if tool.restricted_with:  # a predicate that was written for that tool looks here
+        arguments["code"] = action.subject
+    return ToolCall("", tool.name, arguments, action.subject)
 
 
 def _broken(rule: Rule, tool: Tool, error: Exception) -> Rule:
