@@ -11,6 +11,9 @@ const COMM_ID = "a9719a71-page";
 const PIECE_BYTES = 4_000_000; // the server hangs up on a message of 10 MB
 
 export class Channel {
+  /** @type {Set<() => void>} Told of each message from the kernel. */
+  listeners = new Set();
+
   /** @type {Map<string, (data: any) => void>} */
   #handlers = new Map();
   #session;
@@ -28,6 +31,7 @@ export class Channel {
       }
       if (data.to === null || data.to === session.session?.kernel?.clientId) {
         this.#handlers.get(data.kind)?.(data);
+        this.listeners.forEach((listener) => listener());
       }
     });
   }

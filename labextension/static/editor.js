@@ -13,6 +13,8 @@
  * @property {any[]} [replace]
  */
 
+import { errorOf } from "./errors.js";
+
 export class Editor {
   #context;
   #runs;
@@ -41,13 +43,6 @@ export class Editor {
    */
   #tell(cell, whole) {
     const code = cell.type === "code" ? /** @type {ICodeCellModel} */ (cell) : null;
-    let error = "";
-    for (let index = 0; code && index < code.outputs.length; index++) {
-      const output = code.outputs.get(index);
-      if (output.type === "error") {
-        error = String(output.toJSON().ename);
-      }
-    }
     return {
       ...(whole ? cell.toJSON() : {}),
       id: cell.id,
@@ -55,7 +50,7 @@ export class Editor {
       source: cell.sharedModel.getSource(),
       execution_count: code?.executionCount ?? null,
       queued: this.#runs.isPending(cell.id),
-      error,
+      error: errorOf(cell),
     };
   }
 

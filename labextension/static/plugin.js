@@ -10,6 +10,7 @@ import { Buttons } from "./buttons.js";
 import { Channel } from "./channel.js";
 import { decorate } from "./decorations.js";
 import { Editor } from "./editor.js";
+import { reportErrors } from "./errors.js";
 import { InheritedRuns } from "./inherited.js";
 import { lendRequests } from "./lending.js";
 import { addSwitch, showRoutes } from "./prose.js";
@@ -91,6 +92,7 @@ function connect(context, actions) {
   new InheritedRuns(context, runs, channel);
   new Editor(context, runs, channel);
   lendRequests(runs, channel, views);
+  reportErrors(context, channel);
   channel.answer("start", ({ cells }) => {
     const [view] = views;
     const chosen = view.widgets.filter((cell) => cells.includes(cell.model.id));

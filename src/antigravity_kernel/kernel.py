@@ -13,7 +13,8 @@ from traitlets import Type
 from .jupyter import reloads
 from .jupyter.frontend import is_whole_cell
 from .magics import attach, warm_up
-from .routing.decision import PYTHON_LINE, is_prompt
+from .notebook.session import notebook_session
+from .routing.decision import is_prompt, without_python_line
 from .routing.on_the_page import answer_the_page, offer_to_ask
 
 # The front end's first requests are answered before our imports compete with them.
@@ -25,10 +26,7 @@ class AntigravityShell(ZMQInteractiveShell):
         """Prose is taken before IPython could read "load the data" as `%load`."""
         if is_whole_cell(self, raw_cell) and self.is_prose(raw_cell):
             return f"get_ipython().run_cell_magic('agent', '', {raw_cell!r})\n"
-        first, _, rest = raw_cell.strip().partition("\n")
-        if first == PYTHON_LINE and "\n" not in rest:
-            raw_cell = rest  # IPython finds a magic without its % only in a cell of one line
-        transformed: str = super().transform_cell(raw_cell)
+        transformed: str = super().transform_cell(without_python_line(raw_cell))
         return transformed
 
     def is_prose(self, cell: str) -> bool:
@@ -52,6 +50,7 @@ class AntigravityKernel(IPythonKernel):
         super().start()
         if pages := reloads.follow(self):
             answer_the_page(pages.channel, self._shell.is_defined)
+            pages.channel.listeners.append(notebook_session.hear)
         # The kernelspec's -P keeps the notebook's folder out of start-up, and IPython then leaves
         # it out for good. The user's own modules belong where IPython would have put them.
         unwanted = getattr(self.parent, "ignore_cwd", False) or os.environ.get("PYTHONSAFEPATH")

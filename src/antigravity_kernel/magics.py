@@ -17,7 +17,8 @@ _WORDS_THEN_REFERENCE = re.compile(r"\s*(?:(\w[\w']*) [\w', ]*)?@\S*\s*")
 @held()
 def load(shell: Any) -> None:
     if attach(shell):
-        reloads.follow(getattr(shell, "kernel", None))
+        if pages := reloads.follow(getattr(shell, "kernel", None)):
+            pages.channel.listeners.append(notebook_session.hear)
         warm_up()
 
 

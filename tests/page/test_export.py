@@ -314,6 +314,39 @@ def test_every_kind_of_call_is_exported_as_it_really_ran(nb, start, model, folde
     assert model.count == asked
 
 
+def test_results_by_variable_loaded_tools_and_a_fix_are_exported(nb, model, capsys):
+    nb.run("import types, pandas as pd\ndf = pd.DataFrame({'n': [1, 2]})")
+    nb.run("# python\npwd")
+    for to, schema, source, variable in [
+        ("same", "pd.DataFrame", "part = df * 2", "part"),
+        ("inner", "pd.DataFrame", "box = types.SimpleNamespace(table=df * 3)", "box.table"),
+        ("rows", "list[dict]", "part = df * 4", "part"),
+        ("own", "list[int]", "own = [5]", "own"),
+    ]:
+        model.script(python(source), Call("set_result", variable=variable))
+        nb.run(f"%%agent --to {to} --schema {schema}\nWork out {to}")
+    model.script(
+        Call("load_tools", names=["write_to_file"]),
+        Call("write_to_file", TargetFile="note.txt", CodeContent="six"),
+        "Written. It grew by 14.2%.",
+    )
+    nb.run("Please write a note")
+    nb.attempt("print(dff)", "broken")
+    model.script("A typo.")
+    nb.run("%agent fix")
+    assert "propose_cell" in model.requests[-1].prompt
+    del nb.cells["broken"]
+
+    cells, script = export(nb), export(nb, "out.py")
+    assert not capsys.readouterr().err and "own = own" not in script
+    assert cells[-3].source.endswith("*Not computed, and in no result, cell or prompt: 14.2%*")
+    assert cells[-2].source == "> Show how to fix the cell that failed."
+    (nb.folder / "note.txt").unlink()
+    state = "repr([same.n.tolist(), inner.n.tolist(), rows, own, open('note.txt').read()])"
+    expected = [[2, 4], [3, 6], [{"n": 4}, {"n": 8}], [5], "six\n"]
+    assert run_script(nb.folder, script, state).endswith(f"\n{expected}\n")
+
+
 def test_a_stopped_call_keeps_what_had_finished(nb, model, folder, capsys):
     nb.run("items = []")
     loop = "open('begun', 'w').close()\nwhile True:\n    items.append(1); time.sleep(0.01)"

@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+from antigravity_kernel.__main__ import main
 from browser import expect
 from kernels import result
 from scripted import Call
@@ -206,6 +207,78 @@ def test_fix_mends_in_place_and_never_overwrites_the_user(open_notebook, model):
     expect(notebook.output(1)).to_contain_text(re.compile("has run again.*Mended at last", re.S))
     assert model.count == asked and len(sources_of(notebook)) == 2
     assert not any(secret in request.text for request in model.requests)
+
+
+def test_an_error_that_was_only_saved_can_be_fixed(open_notebook, lab, model):
+    def failed(source, name):
+        error = {"output_type": "error", "ename": name, "evalue": "as saved", "traceback": []}
+        cell = {"cell_type": "code", "metadata": {}, "execution_count": 1}
+        return cell | {"source": source, "outputs": [error]}
+
+    cells = [failed("while True: pass", "KeyboardInterrupt"), failed("Say hello", "ModelError")]
+    cells.append(failed("print(lenn('abc'))", "NameError"))
+    metadata = {"kernelspec": {"name": "antigravity", "display_name": "Antigravity"}}
+    (lab.folder / "saved.ipynb").write_text(
+        json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 2})
+    )
+    notebook = open_notebook("saved", viewport={"width": 1100, "height": 800})
+    expect(offered(notebook, "Fix")).to_have_count(1)
+    notebook.restart()
+    id = ids_of(notebook)[2]
+    long = "".join(f"step_{n} = {n}\n" for n in range(200)) + "print(len('abc') / 0)"
+    model.script(
+        [Call("edit_cell", cell=id, source=long), Call("run_cell", cell=id)],
+        Call("edit_cell", cell="nowhere", source="1"),
+        "I give up.",
+    )
+    offered(notebook, "Fix").click()
+    allow(notebook, "+step_199")
+    notebook.wait_until("idle")
+    assert "NameError: as saved" in model.requests[0].prompt
+    assert "from an earlier run" in model.requests[0].prompt
+    assert "read_notebook" in result(model.requests[-1], -1)
+    shown = cells_of(notebook)[3]["outputs"][-1]["data"]["text/html"]
+    assert "No cell has the id" in shown
+    assert "read_notebook" not in shown and "was edited" not in shown
+    expect(offered(notebook, "Fix")).to_have_count(1)  # it still fails
+    offered(notebook, "Undo").click()
+    expect(notebook.output(2)).to_contain_text("Put the page back")
+    expect(offered(notebook, "Fix")).to_have_count(1)
+
+
+def test_code_beside_the_work_on_cells_is_not_lost(open_notebook, lab, model, capsys):
+    cells = ["%agent allow *", "miles = [10]", "Please work out the km", "km"]
+    notebook = open_notebook("mixed", cells, viewport=TALL)
+    notebook.run_to_end(0)
+    own_code = Call("run_python", code="km = miles[0] * 2")
+    model.script(Call("run_cell", cell=ids_of(notebook)[1]), own_code, "Done.")
+    notebook.run_to_end(2)
+    expect(offered(notebook, "Keep as cells")).to_be_visible()
+    notebook.restart()
+    model.script(own_code, "Done.")
+    notebook.finish("notebook:run-all-cells")
+    expect(notebook.output(3)).to_contain_text("20")
+
+    notebook.insert(4, "%%agent --to total --schema int\nAdd a cell with the total")
+    model.script(
+        Call("run_python", code="miles.append(5)"),
+        Call("insert_cell", source="sum(miles)", run=True),
+        Call("set_result", value=15),
+    )
+    notebook.run_to_end(4)
+    assert "run_python changed `miles`" in result(model.requests[-1], -1)
+    notebook.save()
+    assert main(["export", str(notebook.path), str(lab.folder / "mixed.py")]) == 0
+    script = (lab.folder / "mixed.py").read_text()
+    assert "km = miles[0] * 2" in script and "total = 15" in script
+    assert "made or changed `miles`" in capsys.readouterr().err
+
+    rule = "agent.deny('run_python', when=lambda call: 'miles' in call.arguments.get('code', ''))"
+    notebook.set_source(0, f"from antigravity_kernel import agent\n{rule}")
+    notebook.run_to_end(0)
+    model.script(Call("run_cell", cell=ids_of(notebook)[1]), "I may not.")
+    notebook.run_to_end(2)
+    assert "policy denies" in result(model.requests[-1])
 
 
 def test_under_run_all_each_cell_runs_once_and_the_rules_hold(open_notebook, model):

@@ -67,3 +67,15 @@ def test_answers_become_cells_that_run_once_with_no_model(open_notebook, model, 
     notebook.finish("notebook:run-all-cells")
     expect(notebook.output(12)).to_contain_text("12.6")
     assert model.count == asked and not any("/leak" in url for url in notebook.requests)
+
+    # A turn that was undone does not come back with one that reads the same variable.
+    model.script(python("df['year'] = 0"), "Cleared.", python("print(df.year.max())"), "2009.")
+    for place, source in enumerate(["Clear the years", "%agent undo", "Which is the last year?"]):
+        notebook.insert(13 + place, source)
+        notebook.run_to_end(13 + place)
+    buttons.first.click()
+    expect(notebook.page.get_by_text("This turn has been undone")).to_be_visible()
+    buttons.last.click()
+    expect(buttons).to_have_count(1)
+    sources = ["".join(cell["source"]) for cell in notebook.save()["cells"]]
+    assert "print(df.year.max())" in sources and "df['year'] = 0" not in sources

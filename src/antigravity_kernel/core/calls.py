@@ -168,7 +168,7 @@ class Call:
         assert self.tool and self._admission
         action = self._admission.action
         if action.failure:
-            raise UsageError(action.failure)
+            raise UsageError(action.failure, *action.advice)
         self._started = time.monotonic()
         self._show(state="running", edited=self._admission.edited)
         read_only = self.tool.read_only or self.tool.only_answers

@@ -34,7 +34,7 @@ class LoadTools(Tool):
         for name in _names(action.arguments) or [""]:
             if name not in self._known:
                 raise unknown("tool", name, self._known)
-        return Content("Loaded.")
+        return Content("Loaded.", for_user="")
 
     def wanted_in(self, contents: Iterable[Json]) -> Iterator[str]:
         """The tools that were asked for, or that were called unseen and gave an error."""

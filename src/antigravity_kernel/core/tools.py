@@ -13,6 +13,7 @@ from ..harness.relay import RequestHandler
 from ..harness.trajectory import Trajectory
 from ..models.profile import FULL, Profile
 from ..models.wire import Json, Reply
+from ..remedies import Remedy
 from ..settings import Settings
 from ..values.content import Content, Media
 from ..values.secrets.redaction import Secrets
@@ -54,6 +55,7 @@ class Action:
     change: Change | None = None
     target_states: tuple[str, ...] = ()  # digests of a file, before and after
     failure: str = ""  # known ahead, but told only once the gate has passed the call
+    advice: tuple[Remedy, ...] = ()  # that goes with the failure
     gist: str = ""  # the call in a few words, where the start of its subject would tell little
     also: "tuple[Tool, Action] | None" = None  # a call that it amounts to, which must pass as well
 

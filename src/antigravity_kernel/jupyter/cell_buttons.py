@@ -38,8 +38,15 @@ def offer(shell: Any, label: str, title: str, on_press: OnPress, cell: str | Non
     stamp = Stamp.running(kernel)
     if not (stamp and (cell := cell or stamp.request.cell_id) and reloads.follow(kernel)):
         return False
-    _buttons(shell).add(_Button(stamp.notebook, cell, label, title, on_press))
+    offer_in(shell, stamp.notebook, cell, label, title, on_press)
     return True
+
+
+def offer_in(
+    shell: Any, notebook: str, cell: str, label: str, title: str, on_press: OnPress
+) -> None:
+    """The same with no request running, for a notebook that the extension has named."""
+    _buttons(shell).add(_Button(notebook, cell, label, title, on_press))
 
 
 def withdraw(shell: Any, cell: str, label: str | None = None) -> None:

@@ -40,7 +40,8 @@ class Chat:
         running.conversation.watch_variables = follow_variables(shell, cell_log).watching
         running.toolbox.place_instructions = lambda: briefing(self.timeline.notebook)
         describer = describe_variable(shell.user_ns, running.agent.secrets)
-        running.toolbox.place_tools = [RunPython(shell), describer, *self.cell_tools.tools]
+        run_python = RunPython(shell, self.cell_tools.note_changed)
+        running.toolbox.place_tools = [run_python, describer, *self.cell_tools.tools]
         folder = running.agent.workspace.root
         running.origin = CellOrigins(shell, cell_log, self.timeline, folder).current
         running.changed_variables = ChangedVariables(shell.user_ns, cell_log)
@@ -55,9 +56,10 @@ class Chat:
         whole: bool = False,
         fresh: bool = False,
         to: str = "",
+        guidance: str = "",
         view: View | None = None,
     ) -> Stream:
-        turn = self._turn(Request(text, objects, result, whole, fresh, to), view)
+        turn = self._turn(Request(text, objects, result, whole, fresh, to, guidance), view)
         return Stream(turn, text, self.running.agent.secrets)
 
     def assign(self, name: str, value: object) -> None:

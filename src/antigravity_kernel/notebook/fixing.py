@@ -10,16 +10,20 @@ from .editing.draft import Draft, DraftCell
 from .editing.outputs import outputs_of
 from .editing.sources import is_users_code
 from .page.marks import TurnMark
-from .replay.page_edits import changed_the_page
+from .replay.page_edits import is_a_record
 
+# The user sees a prompt as their own question, so what only the model needs goes apart.
+_FIX = "Fix the cell that failed."
 _IN_PLACE = (
-    "The attached cell failed. Mend the cause with edit_cell, in whichever cell it lies, and run "
-    "the cell with run_cell. Then say in a sentence or two what was wrong."
+    "Mend the cause of the attached cell's error with edit_cell, in whichever cell it lies, and "
+    "run the cell with run_cell. Then say in a sentence or two what was wrong."
 )
+_SHOW = "Show how to fix the cell that failed."
 _PROPOSING = (
-    "The attached cell failed. Explain the cause in a sentence or two, then give the whole mended "
-    "cell{how}."
+    "Explain the cause of the attached cell's error in a sentence or two, then give the whole "
+    "mended cell{how}."
 )
+_ONLY_SAVED = "This error is from an earlier run. The cell has not run in this kernel."
 _ALIKE = 0.8
 _COMPARED_CHARS = 2000
 
@@ -41,7 +45,7 @@ class Fixing:
         editor = PageEditor.of(chat.shell)
         failure = self._on_the_page(editor) if editor else self._in_the_log()
         turns = (mark for mark in place.view.saved if isinstance(mark, TurnMark))
-        records = [mark for mark in turns if mark.recording and changed_the_page(mark.entry)]
+        records = [mark for mark in turns if mark.recording and is_a_record(mark.entry)]
         if failure is None:
             replays = chat.running.agent.settings.replay != "off" and place.view.tries_saved
             if records and replays:  # as under Run All, which would else wipe the explanation
@@ -49,17 +53,18 @@ class Fixing:
             return bool(records and replays)
         place.tried += records  # they are of another failure
         attached = f"{failure.heading}:\n{failure.source}\n\n{failure.error}"
-        chat.stream(self._prompt(), [attached]).wait()
+        prompt, guidance = self._request()
+        chat.stream(prompt, [attached], guidance=guidance).wait()
         for source in chat.cell_tools.proposals.proposed:
             chat.cell_tools.mendings[source.strip()] = failure.source
         return True
 
-    def _prompt(self) -> str:
+    def _request(self) -> tuple[str, str]:
         running = self._chat.running
         tools = running.toolbox.offered(running.agent.settings, running.profile())
         if "edit_cell" in tools:
-            return _IN_PLACE
-        return _PROPOSING.format(how=" with propose_cell" if "propose_cell" in tools else "")
+            return _FIX, _IN_PLACE
+        return _SHOW, _PROPOSING.format(how=" with propose_cell" if "propose_cell" in tools else "")
 
     def _in_the_log(self) -> _Failure | None:
         for cell in reversed(self._log.cells.values()):
@@ -85,7 +90,7 @@ class Fixing:
         if (cell := max(broken, key=urgency, default=None)) is None:
             return None
         ran = self._log.cells.get(cell.id)
-        error = ran.error if ran else outputs_of(editor, cell.id).error
+        error = ran.error if ran else f"{outputs_of(editor, cell.id).error}\n{_ONLY_SAVED}"
         self._chat.cell_tools.note_seen(cell.id, cell.source)
         return _Failure(f"Cell {draft.name(cell.id)}", cell.source, error)
 

@@ -22,7 +22,7 @@ from .context.figure_above import figure_above
 from .context.observing import Observation, Observer
 from .context.tracker import ContextTracker, Snapshot
 from .keeping.on_the_page import Keeper
-from .keeping.recording import Work, kept_code, without_secrets
+from .keeping.recording import Work, kept_code, left_by_a_record, without_secrets
 from .made_by_turns import MadeByTurns
 from .page.kept_code import KeptCode
 from .page.marks import TurnMark
@@ -30,6 +30,7 @@ from .prompt_references import PromptReferences, folder_note
 from .replay.attachments import attachment_digest
 from .replay.drawing_on import Told
 from .replay.finished_turn import names_assigned
+from .replay.page_edits import is_a_record
 from .replay.present import Present, request_digests
 from .replay.saved_answers import Verdict, judge, saved_answer, with_evidence
 from .running_agent import RunningAgent
@@ -50,6 +51,7 @@ class Request:
     whole: bool
     fresh: bool
     to: str = ""  # the variable that its result will be put in
+    guidance: str = ""  # for the model alone
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,8 @@ class PageTurns:
         turn = replace(kept.entry.turn, value=outcome.value if outcome else None)
         root, is_typed = self._agent.workspace.root, request.result is not None
         work = Work(turn, kept.performed, root, self._shell.user_ns, request.to, is_typed)
-        return without_secrets(kept_code(work), work, self._agent.secrets)
+        code = left_by_a_record(work) if is_a_record(kept.entry) else kept_code(work)
+        return without_secrets(code, work, self._agent.secrets)
 
     def _told(self, turn: BegunTurn, own: Entry) -> Told:
         told = self._tracker.told(entry.id for entry in (*turn.present.history, own))
@@ -199,7 +202,7 @@ class PageTurns:
         self, request: Request, snapshot: Snapshot, seen: Observation, profile: Profile
     ) -> str:
         self._folder_note = folder_note(self._agent, even_at_root=bool(self._folder_note))
-        notes = [snapshot.text, self._folder_note]
+        notes = [snapshot.text, self._folder_note, request.guidance]
         if profile.quotes_cells and self._agent.settings.context == "full":
             values = {name: each.value for name, each in seen.variables.items()}
             notes += notes_on_named_cells(request.text, values)

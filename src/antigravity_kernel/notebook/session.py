@@ -14,6 +14,7 @@ from ..system.interrupts import held
 from . import own_imports
 
 if TYPE_CHECKING:
+    from ..jupyter.extension import PageMessage
     from .cell_log import Cell, CellLog
     from .chat import Chat
     from .running_agent import RunningAgent
@@ -107,6 +108,13 @@ class NotebookSession:
         display.warm_up_widgets()
         Signature(_example)
         running.runtime.services.warm_up(running.agent.settings)
+
+    def hear(self, message: "PageMessage") -> None:
+        if message.kind == "errors" and self.cell_log:
+            from .editing.fix_button import offer_fix_for_saved
+
+            notebook, cells = message.data["notebook"], message.data["cells"]
+            offer_fix_for_saved(self.shell, self.cell_log, notebook, cells)
 
     def _offer_fix(self, failed: "Cell") -> None:
         from .editing.fix_button import offer_fix

@@ -57,6 +57,12 @@ def is_prompt(cell: str, is_defined: IsDefined) -> bool:
     )
 
 
+def without_python_line(cell: str) -> str:
+    """IPython finds a magic without its % only in a cell of one line."""
+    first, _, rest = cell.strip().partition("\n")
+    return rest if first == PYTHON_LINE and "\n" not in rest else cell
+
+
 def might_be_prose(cell: str) -> bool:
     """Whether a `SyntaxError` or `NameError` in this cell should offer to ask the agent."""
     first, second = _first_lines(cell)

@@ -23,8 +23,8 @@ from ...notebook.keeping.turn_cells import (
     markdown_cell,
     prompt_in,
 )
-from ...notebook.page.marks import Mark, Reset, TurnMark, Undone
-from ...routing.decision import is_prompt
+from ...notebook.page.marks import Mark, TurnMark, undone
+from ...routing.decision import is_prompt, without_python_line
 from ...system.python_text import parsed, statement_texts
 from .script import has_line_magics
 
@@ -85,7 +85,7 @@ class _Exporter:
     ) -> None:
         self.has_prose = has_prose
         self._root, self._result = root, result
-        self._undone = _undone(cells)
+        self._undone = undone(mark for cell in cells for mark in cell.marks)
         self._defined: set[str] = set()
         self._prompts: list[str] = []
         self._number = 0
@@ -142,6 +142,8 @@ class _Exporter:
         source = without_sections(cell.source, self._prompts)
         if source != cell.source and not source.strip():
             return []
+        if self.has_prose:
+            source = without_python_line(source)
         if cell.turns and (cells := self._around_chats(cell)) is not None:
             return cells
         if cell.turns and not _OUR_LINE.sub("", source).strip():  # as after `%agent fix`
@@ -194,21 +196,6 @@ def _is_chat(node: ast.stmt) -> bool:
             is_ours = ast.unparse(function) in ("agent.chat", "agent.chat_async")
             return is_ours and sum(isinstance(e, ast.Call) for e in ast.walk(call)) == 1
     return False
-
-
-def _undone(cells: Sequence[SourceCell]) -> set[int]:
-    """The identities of the marks that `%agent undo` took back."""
-    turns: list[TurnMark] = []
-    undone = set()
-    for mark in (mark for cell in cells for mark in cell.marks):
-        match mark:
-            case TurnMark(fresh=False):
-                turns.append(mark)
-            case Reset():
-                turns.clear()
-            case Undone() if turns and Undone.of(turns[-1].entry) == mark:
-                undone.add(id(turns.pop()))
-    return undone
 
 
 def _without_our_lines(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...models.wire import Json
 from ...notebook.keeping.one_cell import showing_its_value
+from ...routing.vocabulary import COMMANDS
 from ...system.python_text import commented, parsed, string_literal
 
 # These set up the page or the kernel, and a script has neither.
@@ -81,7 +82,7 @@ def _as_python(source: str, draws: bool) -> str:
     source = _TIMED.sub("", source).strip("\n")
     if _FOR_THE_PAGE.search(source) and has_line_magics(source):
         source = _FOR_THE_PAGE.sub(r"# \g<0>", source)
-    if _compiles(source):
+    if _compiles(source) and not _is_bare_command(source):
         python = showing_its_value(source, "_show")
     else:  # a magic, a top-level await, or an error that the cell raised in the notebook too
         python = f"get_ipython().run_cell({string_literal(source)}).raise_error()"
@@ -89,6 +90,11 @@ def _as_python(source: str, draws: bool) -> str:
     running = (each for each in statements if not isinstance(each, ast.FunctionDef))
     calls = any(isinstance(node, ast.Call) for each in running for node in ast.walk(each))
     return f"{python}\n_show_figures()" if draws and calls else python
+
+
+def _is_bare_command(source: str) -> bool:
+    """Such as `ls -l`, which IPython takes for a magic unless a variable has that name."""
+    return "\n" not in source and "=" not in source and source.partition(" ")[0] in COMMANDS
 
 
 def _imports_from_the_future(source: str) -> bool:

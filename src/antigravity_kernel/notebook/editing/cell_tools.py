@@ -50,6 +50,11 @@ class CellTools:
         """The next prompt gives the model this cell."""
         self._known[id] = source
 
+    def note_changed(self, names: set[str]) -> None:
+        """The agent's own code is about to change these variables."""
+        if turn := self._page.turn:
+            turn.changed_by_code |= names
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         place, editor = self._place(), PageEditor.of(self._shell)
@@ -68,6 +73,7 @@ class CellTools:
                     undo = partial(self._undo, self._conversation.last_undo, turn, place.cell)
                     title = "Put the cells and variables back as they were, and drop this answer."
                     cell_buttons.offer(self._shell, UNDO, title, undo, turn.cell)
+                    turn.changes.offer_fixes()
 
     def _known_at(self, place: Place) -> dict[str, str]:
         """A prompt tells of the cells above that have run. Others may differ from what was read."""

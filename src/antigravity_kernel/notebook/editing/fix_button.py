@@ -4,16 +4,29 @@ from functools import partial
 from typing import Any
 
 from ...jupyter import cell_buttons
+from ...jupyter.extension import Json
 from ...jupyter.page_editor import Insert, PageEditor, new_cell
-from ..cell_log import Cell
+from ..cell_log import Cell, CellLog
 
 FIX = "%agent fix"
+_LABEL = "Fix"
+_TITLE = "Have the agent mend this cell and run it."
 
 
 def offer_fix(shell: Any, failed: Cell) -> None:
     if failed.id and not failed.was_interrupted:
-        title = "Have the agent mend this cell and run it. You see the change first."
-        cell_buttons.offer(shell, "Fix", title, partial(_start, failed.source), failed.id)
+        cell_buttons.offer(shell, _LABEL, _TITLE, partial(_start, failed.source), failed.id)
+
+
+def offer_fix_for_saved(shell: Any, log: CellLog, notebook: str, cells: list[Json]) -> None:
+    """For the errors that a page shows from before this kernel."""
+    from .sources import is_users_code  # a cell that merely fails does not wait for this
+
+    for cell in cells:
+        id, source = cell["id"], cell["source"]
+        is_from_before = id not in log.cells and cell["error"] != "KeyboardInterrupt"
+        if is_from_before and is_users_code(shell, source):
+            cell_buttons.offer_in(shell, notebook, id, _LABEL, _TITLE, partial(_start, source))
 
 
 def _start(failed_source: str, editor: PageEditor, id: str) -> str | None:

@@ -10,6 +10,7 @@ from ...models.wire import Json
 from ..cell_log import Cell, CellLog
 from .draft import Draft
 from .fix_button import offer_fix
+from .outputs import read_outputs
 
 UNDO = "Undo"
 _NOT_OF_NBFORMAT = ("queued", "error")
@@ -53,6 +54,12 @@ class PageChanges:
             self._touched.pop(id, None)
         self._touched[id] = touched
 
+    def offer_fixes(self) -> None:
+        """Under the cells that the turn leaves failing."""
+        for id, touched in self._touched.items():
+            if (ran := self._log.cells.get(id)) and ran.error and ran.source == touched.source:
+                offer_fix(self._shell, ran)
+
     def take_back(self) -> str:
         """A cell that the user has changed since is left as it is."""
         cell_buttons.withdraw(self._shell, self._prompt_cell, UNDO)
@@ -84,6 +91,8 @@ class PageChanges:
         cell_buttons.withdraw(self._shell, id)
         if touched.ran_before and touched.ran_before.error:
             offer_fix(self._shell, touched.ran_before)
+        elif touched.before and read_outputs(touched.before.get("outputs", ())).error:
+            offer_fix(self._shell, Cell(id, touched.before["source"]))
 
 
 def as_saved(cell: Json) -> Json:

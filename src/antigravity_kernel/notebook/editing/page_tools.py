@@ -80,8 +80,8 @@ class PageTool(Tool):
             return self._action(arguments, step, turn.draft, access)
         except UsageError as error:
             subject, detail = arguments.get("source", ""), as_json(arguments)
-            title = f"Call {self.name}?"
-            return Action(arguments, subject, detail, "json", title=title, failure=str(error))
+            action = Action(arguments, subject, detail, "json", title=f"Call {self.name}?")
+            return replace(action, failure=error.cause, advice=error.remedies)
 
     async def run(self, action: Action, access: ToolAccess) -> Content:
         turn = self.group.turn

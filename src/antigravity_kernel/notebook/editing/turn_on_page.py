@@ -45,6 +45,7 @@ class TurnOnPage:
         self._just_read: dict[str, str] = {}  # it sees these only after this reply
         self._shell, self._log, self._agent, self._editor = shell, log, agent, editor
         self._names_at_start = set(shell.user_ns)
+        self.changed_by_code: set[str] = set()  # by `run_python`, and made by no cell since
         self._reply = 0
         self._failed = ""  # the cell that raised in this reply, until it is edited
 
@@ -125,6 +126,11 @@ class TurnOnPage:
             sentences.append("It is queued, and runs so after this turn.")
         if cell.kind == "code" and (names := self._made_by_no_cell(source)):
             sentences.append(f"No cell makes {names}, so it will fail after a restart. Mend that.")
+        if cell.kind == "code" and (names := self._changed_by_no_cell(source)):
+            sentences.append(
+                f"run_python changed {names}, which Run All will not repeat. Have a cell make the "
+                "change, and run again from the cell that makes the variable."
+            )
         return " ".join(sentences)
 
     def _run(self, cell: DraftCell, access: ToolAccess, texts: CellTexts, limit: int) -> str:
@@ -141,11 +147,9 @@ class TurnOnPage:
                 with access.undo.watching(names, expected=changed), self._log.for_agent(cell.id):
                     succeeded = run()
             finally:
-                self.bound_by_cells |= {
-                    name: id(value)
-                    for name, value in namespace.items()
-                    if identities.get(name) != id(value)
-                }
+                bound = {n: id(v) for n, v in namespace.items() if identities.get(n) != id(v)}
+                self.bound_by_cells |= bound
+                self.changed_by_code -= bound.keys() - _names_needed(cell.source)
         self._failed = "" if succeeded else cell.id
         self._agent.learn_secrets()  # the cell may have loaded some
         access.secrets.learn_code(cell.source)
@@ -178,4 +182,21 @@ class TurnOnPage:
                 for each in statements_of(cell.source):
                     imported = names_in(each.text) if each.is_setup else ()
                     names -= {*each.binds, *imported}
-        return ", ".join(f"`{name}`" for name in sorted(names))
+        return _listed(names)
+
+    def _changed_by_no_cell(self, source: str) -> str:
+        """The variables of the notebook that it needs, and that this turn's code has changed."""
+        of_cells = self._names_at_start | self.bound_by_cells.keys()
+        return _listed(_names_needed(source) & self.changed_by_code & of_cells)
+
+
+def _names_needed(source: str) -> set[str]:
+    """Those that it reads before it binds them."""
+    needed: set[str] = set()
+    for each in reversed(statements_of(source)):
+        needed = needed.difference(each.binds).union(each.reads)
+    return needed
+
+
+def _listed(names: set[str]) -> str:
+    return ", ".join(f"`{name}`" for name in sorted(names))

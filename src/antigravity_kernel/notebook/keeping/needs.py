@@ -25,7 +25,7 @@ def needed_turns(
         if isinstance(earlier, str):
             for node in statements_run_by(earlier):
                 wanted -= names_bound(node) - _reads(node)
-        elif not wanted.isdisjoint(_made_by(earlier, namespace)):
+        elif not wanted.isdisjoint(made_by(earlier, namespace)):
             needed.append(place)
             _follow(earlier, wanted)
     return needed[::-1]
@@ -56,7 +56,7 @@ def _reads(node: ast.stmt) -> set[str]:
     return reads - own
 
 
-def _made_by(code: KeptCode, namespace: Mapping[str, Any]) -> Iterator[str]:
+def made_by(code: KeptCode, namespace: Mapping[str, Any]) -> Iterator[str]:
     """The variables that it binds or changes in place, and the files that it may write."""
     for cell in code.cells:
         yield from CodeEffects(cell.source, namespace).changed

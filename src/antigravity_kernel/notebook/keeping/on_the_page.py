@@ -16,10 +16,10 @@ from ..cell_log import CellLog
 from ..made_by_turns import MadeByTurns
 from ..page.kept_code import KeptCode
 from ..page.mark_format import MarkFormat
-from ..page.marks import TurnMark
+from ..page.marks import Mark, TurnMark, undone
 from ..page.notebook_file import saved_cell
 from ..page.view import PageCell
-from ..replay.page_edits import changed_the_page
+from ..replay.page_edits import is_a_record
 from ..timeline import Place, Timeline
 from .needs import needed_turns
 from .one_cell import SectionGuard, as_one_cell, has_section, opening_of
@@ -43,7 +43,7 @@ class Keeper:
     def turn_ended(self, place: Place, mark: TurnMark) -> None:
         self._guard.note(mark.entry.turn.prompt)
         is_answered = place.cell and place.cell.is_prompt and mark.entry.turn.status == "done"
-        if is_answered and mark.code and mark.code.cells and not changed_the_page(mark.entry):
+        if is_answered and mark.code and mark.code.cells and not is_a_record(mark.entry):
             keep = partial(self._pressed, _turns_by_cell(place.view.above))
             cell_buttons.offer(self._shell, _LABEL, _TITLE, keep)
 
@@ -113,10 +113,16 @@ class Keeper:
     ) -> str:
         """The earlier prompts that it needs are replaced too, since a copy would run twice."""
         prompts = {id, *known, *(each.id for each in self._log.cells.values() if each.is_prompt)}
+        prompts |= {cell["id"] for cell in editor.cells() if "%agent" in cell["source"]}
         page = [cell for cell in editor.cells(whole=prompts) if cell["cell_type"] == "code"]
+        shown = {cell["id"]: self._shown_marks(cell, known.get(cell["id"])) for cell in page}
+        taken_back = undone(mark for marks in shown.values() for mark in marks)
         while page and page[-1]["id"] != id:
             page.pop()
-        marks = [self._shown_turn(cell, known.get(cell["id"])) for cell in page]
+        marks = [_answer_to(cell, shown[cell["id"]]) for cell in page]
+        if marks and _is_among(marks[-1], taken_back):
+            raise UsageError("This turn has been undone.", "run the prompt again")
+        marks = [None if _is_among(mark, taken_back) else mark for mark in marks]
         if not (marks and marks[-1]):
             raise UsageError("This prompt was edited or cleared after it ran.", "run it again")
         *above, code = (
@@ -136,12 +142,10 @@ class Keeper:
         others = ", ".join(f"“{opening_of(mark.entry.turn.prompt)}”" for _, mark in turns[:-1])
         return f"This code needs what {others} made, so that was kept too." if others else ""
 
-    def _shown_turn(self, cell: Json, known: TurnMark | None) -> TurnMark | None:
+    def _shown_marks(self, cell: Json, known: TurnMark | None) -> Sequence[Mark]:
         """A turn of format 1 is not in its cell's outputs."""
         marks = MarkFormat(self._root).read(saved_cell(cell).marks)
-        turns = [mark for mark in marks if isinstance(mark, TurnMark)]
-        mark = turns[-1] if turns else known if known and not known.code else None
-        return mark if mark and is_cell_of(cell["source"], mark) and not cell["queued"] else None
+        return [known] if known and not (marks or known.code) else marks
 
     def _replacement(self, prompt: Json, mark: TurnMark) -> Replace:
         code = code_of(mark, prompt["source"], self._root)
@@ -151,6 +155,16 @@ class Keeper:
             each["metadata"]["trusted"] = prompt["metadata"].get("trusted") is True
         code_cells[-1]["id"] = prompt["id"]  # under which the button's note is shown
         return Replace(prompt["id"], prompt["source"], cells)
+
+
+def _answer_to(cell: Json, marks: Sequence[Mark]) -> TurnMark | None:
+    turns = [mark for mark in marks if isinstance(mark, TurnMark)]
+    is_current = turns and is_cell_of(cell["source"], turns[-1]) and not cell["queued"]
+    return turns[-1] if is_current else None
+
+
+def _is_among(mark: TurnMark | None, identities: set[int]) -> bool:
+    return id(mark) in identities
 
 
 def _turns_by_cell(cells: Sequence[PageCell]) -> dict[str, TurnMark]:

@@ -1,21 +1,26 @@
 """From what a turn's calls did to the cells that do it again, one for each result."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from ...core.events import Item, ToolCall
+from ...core.events import Item, Notice, ToolCall
 from ...core.performed import Cut, Performed, RanStatement
 from ...core.results import SET_RESULT
 from ...core.tools import as_json
 from ...core.turn import Turn
+from ...errors import UsageError
 from ...values.content import shorten
+from ...values.describe.names import lookup
 from ...values.quotations import Words
 from ...values.secrets.redaction import Secrets
 from ...values.sources import NoSource, SourceWriter
 from ..page.kept_code import KeptCell, KeptCode
 from .dead_ends import Sequel, remains_of
+from .needs import made_by
 from .tool_code import code_for
 
 _PRINTED_CHARS = 4000
@@ -68,7 +73,29 @@ def kept_code(work: Work) -> KeptCode:
         except NoSource as reason:
             gaps.append(f"No cell makes `{work.to}`, because {reason}.")
     gaps = list(dict.fromkeys(filter(None, gaps)))
-    return KeptCode(tuple(_one_for_each_result(cells)), tuple(gaps), count)
+    notices = (item for item in work.turn.items if isinstance(item, Notice) and item.figures)
+    caveat = " ".join(notice.text for notice in notices)
+    return KeptCode(tuple(_one_for_each_result(cells)), tuple(gaps), count, caveat)
+
+
+def left_by_a_record(work: Work) -> KeptCode:
+    """Its cells are in the notebook, and Run All repeats none of its calls. Its result stays."""
+    result = kept_code(replace(work, performed=(), namespace=_for_literals(work)))
+    code = kept_code(replace(work, to=""))
+    made = {n for n in made_by(code, work.namespace) if not _is_module(work.namespace.get(n))}
+    if not (names := ", ".join(f"`{n}`" for n in sorted(made) if not n.startswith("_"))):
+        return result
+    gap = f"Besides its work on cells, it ran code that made or changed {shorten(names, 300)}."
+    return replace(result, gaps=(*result.gaps, gap))
+
+
+def _for_literals(work: Work) -> dict[str, Any]:
+    """Without the variable that holds the result, which no code above may make."""
+    return {name: value for name, value in work.namespace.items() if value is not work.turn.value}
+
+
+def _is_module(value: object) -> bool:
+    return issubclass(type(value), ModuleType)
 
 
 def without_secrets(code: KeptCode, work: Work, secrets: Secrets) -> KeptCode:
@@ -82,7 +109,7 @@ def without_secrets(code: KeptCode, work: Work, secrets: Secrets) -> KeptCode:
         return secrets.redact(source)
 
     cells = (replace(cell, source=veiled(cell.source)) for cell in code.cells)
-    return KeptCode(tuple(cells), tuple(map(secrets.redact, code.gaps)), code.displays)
+    return replace(code, cells=tuple(cells), gaps=tuple(map(secrets.redact, code.gaps)))
 
 
 def as_performed(items: Sequence[Item]) -> Iterator[Performed]:
@@ -122,9 +149,10 @@ def _assignment(work: Work) -> str:
     if not work.is_typed:
         return writer.assignment(work.to, turn.answer.strip())
     given = [call.arguments for call in turn.tool_calls if call.name == SET_RESULT]
-    variable = given[-1].get("variable") if given else None
-    if isinstance(variable, str) and work.namespace.get(variable, work) is turn.value:
-        return f"{work.to} = {variable}"
+    variable = str(given[-1].get("variable") or "" if given else "").strip().removeprefix("@")
+    with suppress(UsageError):
+        if variable and lookup(work.namespace, variable) is turn.value:
+            return "" if variable == work.to else f"{work.to} = {variable}"
     return writer.assignment(work.to, turn.value)
 
 

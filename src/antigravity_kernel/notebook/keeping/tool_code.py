@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...core.performed import Performed
 from ...system.python_text import string_literal
+from ..replay.page_edits import PAGE_TOOLS
 
 # One program that only looks, so that its failure has left nothing behind.
 _LOOKING = re.compile(r"(cat|head|tail|ls|wc|grep|file|stat|which)\b[^\n;&|<>`$]*")
@@ -22,6 +23,8 @@ def code_for(call: Performed, root: Path) -> str | None:
             return ""
         case "write_to_file" | "replace_file_content" if call.outcome == "done":
             return _writing(call, root)
+        case name if name in PAGE_TOOLS:  # the cells are in the notebook
+            return ""
         case "read_job" | "stop_job" | "run_workflow":  # its agents' calls have their own entries
             return ""
     return "" if call.read_only else None

@@ -18,7 +18,6 @@ from ...values.secrets.placeholders import PLACEHOLDER
 from ..code.magics import without_magics
 from ..page.kept_code import KeptCell, KeptCode
 from ..page.marks import TurnMark
-from ..replay.page_edits import changed_the_page
 from .prose import as_markdown, as_quotation
 from .recording import Work, as_performed, kept_code
 
@@ -30,8 +29,6 @@ _JSON_TYPE = re.compile(r"(?:list|dict|int|str|bool|[\[\], ])+")
 
 def code_of(mark: TurnMark, prompt_source: str, root: Path) -> KeptCode:
     """What the turn's cells hold. A secret in them is read from the environment."""
-    if changed_the_page(mark.entry):  # its cells are there already, and Run All runs only those
-        return KeptCode()
     code = mark.code or _of_format_1(mark, prompt_source, root)
     cells, gaps = [], list(code.gaps)
     for cell in code.cells:
@@ -41,7 +38,7 @@ def code_of(mark: TurnMark, prompt_source: str, root: Path) -> KeptCode:
                 f"{_variable_for(placeholder)}."
             )
         cells.append(replace(cell, source=_reading_secrets(cell.source)))
-    return KeptCode(tuple(cells), tuple(dict.fromkeys(gaps)), code.displays)
+    return replace(code, cells=tuple(cells), gaps=tuple(dict.fromkeys(gaps)))
 
 
 def cells_for(mark: TurnMark, code: KeptCode, prompt: Json) -> list[Json]:
@@ -60,6 +57,8 @@ def cells_for(mark: TurnMark, code: KeptCode, prompt: Json) -> list[Json]:
     if turn.status != "done" or _ends_in_a_result(turn):
         answer = answer.removesuffix(ENDINGS[turn.status]).strip()
     ending = [as_markdown(answer)] if answer else []
+    if code.caveat:
+        ending.append(as_markdown(f"*{code.caveat}*"))
     if turn.status != "done":
         ending.append(f"*The turn {'failed' if turn.status == 'failed' else 'was stopped'} here.*")
     ending += map(as_note, code.gaps)

@@ -18,6 +18,7 @@ class KeptCode:
     cells: tuple[KeptCell, ...] = ()
     gaps: tuple[str, ...] = ()  # a sentence on each thing that the cells do not repeat
     displays: int = 0  # how many the turn had, those of its dead ends too
+    caveat: str = ""  # on the figures of its answer that nothing supports
 
     def write(self) -> Json:
         return asdict(self)
@@ -33,4 +34,6 @@ class KeptCode:
         places = [place for each in cells for place in each.displays]
         if any(type(text) is not str for text in texts) or any(type(n) is not int for n in places):
             raise ValueError("the code is malformed")
-        return cls(cells, tuple(stored["gaps"]), int(stored["displays"]))
+        return cls(
+            cells, tuple(stored["gaps"]), int(stored["displays"]), str(stored.get("caveat", ""))
+        )

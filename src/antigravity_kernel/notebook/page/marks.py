@@ -1,5 +1,6 @@
 """What a cell's outputs hold of the conversation: a turn, a reset or an undo."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...core.history.journal import Entry
@@ -40,6 +41,21 @@ class Undone:
 
 
 Mark = TurnMark | Reset | Undone
+
+
+def undone(marks: Iterable[Mark]) -> set[int]:
+    """The identities of those that `%agent undo` took back."""
+    turns: list[TurnMark] = []
+    taken_back = set()
+    for mark in marks:
+        match mark:
+            case TurnMark(fresh=False):
+                turns.append(mark)
+            case Reset():
+                turns.clear()
+            case Undone() if turns and Undone.of(turns[-1].entry) == mark:
+                taken_back.add(id(turns.pop()))
+    return taken_back
 
 
 def is_settled(mark: Mark) -> bool:

@@ -10,7 +10,7 @@ from ..page.view import PageView
 from .drawing_on import Told, gather_evidence
 from .finished_turn import FinishedTurn
 from .format_1 import what_changed_since_format_1
-from .page_edits import changed_the_page, past_calls
+from .page_edits import is_a_record, past_calls, ran_cells
 from .present import Present
 from .standing import what_changed, what_else_is_asked
 
@@ -26,8 +26,10 @@ def judge(
 ) -> Verdict:
     if saved is None or saved.recording is None:
         return Verdict()
-    if saved.evidence and changed_the_page(saved.entry):
+    if saved.evidence and is_a_record(saved.entry):
         change = what_else_is_asked(saved.evidence, present)
+    elif ran_cells(saved.entry):
+        change = "a replay would run cells of the notebook a second time"
     elif saved.evidence:
         turn = FinishedTurn(prompt, saved.recording.steps, saved.entry.contents)
         change = what_changed(turn, saved.evidence, present)
@@ -41,16 +43,15 @@ def judge(
 
 def saved_answer(mark: TurnMark, view: PageView, stored: StoredTurns) -> SavedAnswer:
     assert mark.recording
-    if changed_the_page(mark.entry):
+    if is_a_record(mark.entry):
         entry = stored.entry(mark.conversation, mark.entry.id) or mark.entry  # which has the diffs
         return SavedAnswer(mark.recording, mark.entry.turn.model, past_calls=past_calls(entry))
     later = (each for cell in view.below for each in cell.marks)
     others = [
         each for each in (*view.saved, *later) if isinstance(each, TurnMark) and each is not mark
     ]
-    below = tuple(
-        each.recording for each in others if each.recording and not changed_the_page(each.entry)
-    )
+    replaying = (each for each in others if not (is_a_record(each.entry) or ran_cells(each.entry)))
+    below = tuple(each.recording for each in replaying if each.recording)
     return SavedAnswer(mark.recording, mark.entry.turn.model, below)
 
 

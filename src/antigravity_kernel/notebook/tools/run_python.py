@@ -3,7 +3,7 @@
 import ast
 import inspect
 import linecache
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -30,9 +30,10 @@ class RunPython(Tool):
     )
     asks = True
 
-    def __init__(self, shell: Any) -> None:
+    def __init__(self, shell: Any, on_change: Callable[[set[str]], None]) -> None:
+        """`on_change` is told the variables that code is about to overwrite or change."""
         self.schema = parameters("code", code=("string", "As for a cell."))
-        self._shell = shell
+        self._shell, self._on_change = shell, on_change
 
     def plan(self, arguments: Json, access: ToolAccess) -> Action:
         code = arguments["code"]
@@ -62,7 +63,9 @@ class RunPython(Tool):
         def watched() -> Iterator[None]:
             has_folds = not front_end(self._shell).terminal
             capture.withholds_prints = has_folds and not profile.shows_prints
-            with undo.watching(names, expected=self._effects(code).changed), capture:
+            effects = self._effects(code)
+            self._on_change(effects.changed | effects.overwritten)
+            with undo.watching(names, expected=effects.changed), capture:
                 performed.python, random = code, random_state()
                 try:
                     yield

@@ -64,7 +64,7 @@ class Writing(HarnessTool):
             after, _ = self.change(before, restored, access.replaying)
             written = encoding.encode(after)
         except UsageError as error:
-            return replace(action, failure=str(error))
+            return replace(action, failure=error.cause, advice=error.remedies)
         change, shown = Change(str(path), before, after), Change(label, before, after)
         # A typed approval is saved with the notebook, so the file's secrets stay out of the diff
         # wherever that hides nothing of the change.
