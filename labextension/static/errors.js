@@ -4,6 +4,8 @@
 /** @import { Channel } from "./channel.js" */
 /** @import { Context } from "./plugin.js" */
 
+const MOST_CELL_CHARS = 100_000; // the server hangs up on a message of 10 MB
+
 /**
  * @param {Context} context
  * @param {Channel} channel
@@ -19,7 +21,8 @@ export function reportErrors(context, channel) {
     await context.ready;
     const cells = Array.from(context.model.cells ?? []).flatMap((cell) => {
       const error = errorOf(cell);
-      return error ? [{ id: cell.id, source: cell.sharedModel.getSource(), error }] : [];
+      const source = error && cell.sharedModel.getSource();
+      return source && source.length <= MOST_CELL_CHARS ? [{ id: cell.id, source, error }] : [];
     });
     if (cells.length) {
       channel.send("errors", { notebook: session.session?.id, cells });
