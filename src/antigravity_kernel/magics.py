@@ -7,6 +7,7 @@ from typing import Any
 from IPython.core.magic import no_var_expand
 
 from .jupyter import completion, reloads
+from .notebook.cell_kinds import is_prompt_cell
 from .notebook.session import notebook_session
 from .system.interrupts import held
 
@@ -77,10 +78,8 @@ def _is_ipythons(name: str) -> bool:
 
 def _is_prompt(cell: str) -> bool:
     shell = notebook_session.shell
-    if cell.lstrip().startswith("%%agent"):
+    if is_prompt_cell(shell, cell):
         return True
-    if not hasattr(shell, "is_prose"):
-        return False
     # A prompt that has only got as far as its `@` does not read as a sentence yet.
     begun = _WORDS_THEN_REFERENCE.fullmatch(cell)
-    return bool(begun and not shell.is_defined(begun[1] or "")) or shell.is_prose(cell)
+    return bool(begun and hasattr(shell, "is_prose") and not shell.is_defined(begun[1] or ""))

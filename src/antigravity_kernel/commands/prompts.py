@@ -8,6 +8,7 @@ from typing import Any
 from ..core.prompt import expected
 from ..core.stateless import value_of
 from ..errors import UsageError, unknown
+from ..notebook.cell_kinds import PROMPT_MAGIC
 from ..notebook.session import notebook_session
 from .declaration import COMMANDS
 
@@ -18,7 +19,6 @@ OPTIONS = {
 }
 _SLASHES = {"/help": "help", "/clear": "reset", "/plan": ""}
 _OPTION = re.compile(r"(?:^|\s)(--[a-z]+)(?:=|(?=\s|$))")
-_MAGIC_LINE = re.compile(r"\s*%%agent[^\n]*\n")
 
 
 def send(line: str, body: str) -> None:
@@ -26,7 +26,7 @@ def send(line: str, body: str) -> None:
     chat.cell_log.catch_up()
     if cell := chat.cell_log.current:
         # IPython has dedented the body and stripped `>>>` from it. A prompt goes as it was typed.
-        typed = _MAGIC_LINE.match(cell.source)
+        typed = PROMPT_MAGIC.match(cell.source)
         body = cell.source[typed.end() :] if typed else body
         cell.is_prompt = True
     opening, options = parse_options(line)

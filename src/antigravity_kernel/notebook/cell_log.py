@@ -1,6 +1,5 @@
 """The cells that have run in this kernel. It is on every cell's path, so it only takes notes."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,10 +10,10 @@ from ..jupyter.capture import Capture
 from ..jupyter.frontend import front_end, is_whole_cell, running_cell
 from ..system import interrupts
 from ..system.output_text import without_timings
+from .cell_kinds import has_only_commands
 
 _KEPT_CELLS = 2000
 _KEPT_WITH_FIGURES = 40
-_OUR_LINE = re.compile(r"\s*(%agent\b.*|%(re)?load_ext\s+antigravity(_kernel)?\s*|#.*)?")
 
 
 @dataclass(eq=False)
@@ -52,7 +51,7 @@ class Cell:
 
     @property
     def is_command(self) -> bool:
-        return all(map(_OUR_LINE.fullmatch, self.source.splitlines()))
+        return has_only_commands(self.source)
 
 
 class CellLog:

@@ -8,7 +8,7 @@ from .cell_log import Cell
 from .chat import Chat
 from .editing.draft import Draft, DraftCell
 from .editing.outputs import outputs_of
-from .editing.sources import is_users_code
+from .editing.sources import agent_may_run
 from .page.marks import TurnMark
 from .replay.page_edits import is_a_record
 
@@ -98,7 +98,7 @@ class Fixing:
         if cell.error in ("", "KeyboardInterrupt"):
             return False
         if (ran := self._log.cells.get(cell.id)) is None:
-            return is_users_code(self._chat.shell, cell.source)
+            return agent_may_run(self._chat.shell, cell.source)
         if not ran.error or ran.source != cell.source:
             return False
         return is_straight_above or not self._is_superseded(ran)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ...models.tape import digest
 from ...models.wire import Json
+from ...notebook.cell_kinds import PROMPT_MAGIC
 from ...notebook.code.magics import statements_run_by
 from ...notebook.code.names import names_bound
 from ...notebook.keeping.one_cell import without_sections
 from ...notebook.keeping.prose import as_quotation
 from ...notebook.keeping.turn_cells import (
-    PROMPT_MAGIC,
     as_note,
     cells_for,
     code_cell,

@@ -14,6 +14,7 @@ from ...system.output_text import without_timings
 from ...values.content import shorten
 from ...values.describe.fingerprints import fingerprint
 from ...values.failures import without_locations
+from ..cell_kinds import is_users_code
 from ..cell_log import Cell, CellLog
 from ..page.view import PageCell, PageView
 from ..replay.format_1 import FACT_BYTES
@@ -159,10 +160,7 @@ class Observer:
         return self._written[key]
 
     def _is_users_code(self, cell: PageCell) -> bool:
-        if cell.kind != "code" or cell.source.lstrip().startswith("%%agent"):
-            return False
-        is_prose = getattr(self._shell, "is_prose", None)
-        return Cell("", cell.source).is_code and not (is_prose and is_prose(cell.source))
+        return cell.kind == "code" and is_users_code(self._shell, cell.source)
 
 
 def _fact(*parts: str) -> str:

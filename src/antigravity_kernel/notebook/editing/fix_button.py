@@ -6,6 +6,7 @@ from typing import Any
 from ...jupyter import cell_buttons
 from ...jupyter.extension import Json
 from ...jupyter.page_editor import Insert, PageEditor, new_cell
+from ..cell_kinds import is_users_code
 from ..cell_log import Cell, CellLog
 
 FIX = "%agent fix"
@@ -20,8 +21,6 @@ def offer_fix(shell: Any, failed: Cell) -> None:
 
 def offer_fix_for_saved(shell: Any, log: CellLog, notebook: str, cells: list[Json]) -> None:
     """For the errors that a page shows from before this kernel."""
-    from .sources import is_users_code  # a cell that merely fails does not wait for this
-
     for cell in cells:
         id, source = cell["id"], cell["source"]
         is_from_before = id not in log.cells and cell["error"] != "KeyboardInterrupt"

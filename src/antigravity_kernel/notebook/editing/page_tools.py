@@ -14,7 +14,7 @@ from ...models.wire import Json
 from ...values.content import Content
 from ...values.secrets.redaction import Secrets
 from .draft import Draft, DraftCell, Step
-from .sources import STEERS, caution, is_users_code, steers_the_agent, with_secrets, without_fence
+from .sources import STEERS, agent_may_run, caution, steers_the_agent, with_secrets, without_fence
 from .turn_on_page import TurnOnPage
 
 _EDITING = "editing this notebook's cells"
@@ -175,7 +175,7 @@ class InsertCell(PageTool):
         # The same when the call is shown as when it is made.
         cell = new_cell(kind, source, id=digest(turn.nonce, len(draft.inserted))[:8])
         runs = [DraftCell.of(cell)] if arguments.get("run") and kind == "code" else []
-        if runs and not is_users_code(self.group.shell, source):
+        if runs and not agent_may_run(self.group.shell, source):
             raise UsageError("The agent cannot run a prompt or a %agent command.")
         return Step(Insert(above, [cell]), runs, anchor)
 
@@ -207,7 +207,7 @@ class RunCell(PageTool):
             for cell in draft.cells[first : last + 1]
             if cell.kind == "code" and cell.source.strip() and cell.id != turn.cell
         ]
-        runs = [cell for cell in cells if is_users_code(self.group.shell, cell.source)]
+        runs = [cell for cell in cells if agent_may_run(self.group.shell, cell.source)]
         if not runs:
             raise UsageError(
                 "There is no code to run. The agent cannot run a prompt or a %agent command."

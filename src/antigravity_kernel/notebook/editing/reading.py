@@ -8,13 +8,13 @@ from ...jupyter.page_editor import PageEditor
 from ...models.wire import Json
 from ...values.content import Content, Media, shorten
 from ...values.secrets.redaction import Secrets
+from ..cell_kinds import is_prompt_cell
 from ..cell_log import Cell, CellLog
 from ..page.notebook_file import read_outputs_by_source
 from ..page.view import PageCell
 from ..timeline import Place
 from .draft import Draft, DraftCell
 from .outputs import ReadOutputs, read_outputs
-from .sources import is_prompt
 
 _Runs = dict[DraftCell, Cell | None]  # each cell in order, with its last run in this kernel
 
@@ -116,7 +116,7 @@ class ReadNotebook(Tool):
             return "the running cell"
         if cell.kind != "code":
             return cell.kind
-        if ran.is_prompt if ran else is_prompt(self._shell, cell.source):
+        if ran.is_prompt if ran else is_prompt_cell(self._shell, cell.source):
             return "prompt"
         if ran is None:
             return "code, not run in this kernel"

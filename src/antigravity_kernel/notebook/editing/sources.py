@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import UsageError
 from ...values.secrets.redaction import Secrets
-from ..cell_log import Cell
+from ..cell_kinds import is_prompt_cell, is_users_code
 
 _FENCED = re.compile(r"\s*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*\n(.*?)\n?[ \t]*\1\s*", re.DOTALL)
 _LEFT_OUT = re.compile(r"\[… [\d,]+ characters left out …\]")
@@ -24,17 +24,12 @@ STEERS = "A prompt or a command to the agent is involved, which can change what 
 _FETCHES = "The Markdown has a picture or a style, which the browser may fetch from an address."
 
 
-def is_prompt(shell: Any, source: str) -> bool:
-    is_prose = getattr(shell, "is_prose", None)
-    return source.lstrip().startswith("%%agent") or bool(is_prose and is_prose(source))
-
-
-def is_users_code(shell: Any, source: str) -> bool:
+def agent_may_run(shell: Any, source: str) -> bool:
     """Not empty, and neither a prompt nor only commands to the agent."""
     only_comments = all(line.lstrip()[:1] in ("", "#") for line in source.splitlines())
     if only_comments:  # which clears the outputs of code that was commented out
         return bool(source.strip())
-    return Cell("", source).is_code and not is_prompt(shell, source)
+    return is_users_code(shell, source)
 
 
 def steers_the_agent(source: str) -> bool:
@@ -50,7 +45,7 @@ def caution(shell: Any, kind: str, before: str, after: str) -> str:
     if kind != "code":
         return ""
     same_lines = Counter(_FOR_THE_AGENT.findall(before)) == Counter(_FOR_THE_AGENT.findall(after))
-    if not same_lines or any(each and is_prompt(shell, each) for each in (before, after)):
+    if not same_lines or any(each and is_prompt_cell(shell, each) for each in (before, after)):
         return STEERS
     return ""
 

@@ -15,13 +15,13 @@ from ...jupyter.output_channel import MARK
 from ...models.wire import Json
 from ...system.python_text import Positions, parsed
 from ...values.secrets.placeholders import PLACEHOLDER
+from ..cell_kinds import PROMPT_MAGIC
 from ..code.magics import without_magics
 from ..page.kept_code import KeptCell, KeptCode
 from ..page.marks import TurnMark
 from .prose import as_markdown, as_quotation
 from .recording import Work, as_performed, kept_code
 
-PROMPT_MAGIC = re.compile(r"\A\s*%%agent\b[^\n]*\n?")
 _TO = re.compile(r"\s*%%agent[^\n]*?\s--to[ =]+(\w+)")
 _SCHEMA = re.compile(r"\s*%%agent[^\n]*?\s--schema[ =]+(.*?)\s*(?:\s--[a-z]|$)", re.MULTILINE)
 _JSON_TYPE = re.compile(r"(?:list|dict|int|str|bool|[\[\], ])+")
