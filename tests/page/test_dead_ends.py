@@ -8,7 +8,7 @@ from antigravity_kernel.core.events import Text, ToolCall
 from antigravity_kernel.core.performed import Performed
 from antigravity_kernel.core.turn import Turn
 from antigravity_kernel.notebook.code.failed_code import cut_of, random_state
-from antigravity_kernel.notebook.keeping.recording import Work, kept_code
+from antigravity_kernel.notebook.keeping.from_calls import Work, kept_code
 
 SETUP = """\
 import collections, matplotlib, pandas as pd

@@ -13,7 +13,7 @@ from antigravity_kernel.system.python_text import (
     statement_texts,
     string_literal,
 )
-from antigravity_kernel.values.sources import SourceWriter
+from antigravity_kernel.values.as_source import SourceWriter
 
 PIECES = [
     *("\n", "\r", "\n\n", " ", "    ", "\t", "\f", "\0", "\u2028", "\\", '"', '"""', "'", "é", "x"),

@@ -7,7 +7,7 @@ and it changes, at the price of the prompt cache, only when the model needs a de
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..errors import unknown
-from ..models.wire import Json
+from ..models.wire import Json, parts_of
 from ..values.content import Content
 from .tools import Action, Tool, ToolAccess
 
@@ -38,7 +38,7 @@ class LoadTools(Tool):
 
     def wanted_in(self, contents: Iterable[Json]) -> Iterator[str]:
         """The tools that were asked for, or that were called unseen and gave an error."""
-        for part in (part for content in contents for part in content["parts"]):
+        for part in parts_of(contents):
             call, answer = part.get("functionCall"), part.get("functionResponse")
             if call and call["name"] == LOAD_TOOLS:
                 yield from (name for name in _names(call.get("args")) if name in self.waiting)

@@ -21,8 +21,8 @@ from .cell_log import CellLog
 from .context.figure_above import figure_above
 from .context.observing import Observation, Observer
 from .context.tracker import ContextTracker, Snapshot
+from .keeping.from_calls import Work, kept_code, left_by_a_record, without_secrets
 from .keeping.on_the_page import Keeper
-from .keeping.recording import Work, kept_code, left_by_a_record, without_secrets
 from .made_by_turns import MadeByTurns
 from .page.kept_code import KeptCode
 from .page.marks import TurnMark

@@ -10,8 +10,8 @@ from ..core.performed import Cut, RanStatement
 from ..core.tools import Action, Context, Tool, ToolAccess
 from ..errors import UsageError
 from ..models.wire import Json
+from ..values.as_source import NoSource, SourceWriter, built_in_ancestor
 from ..values.content import Content
-from ..values.sources import NoSource, SourceWriter, built_in_ancestor
 
 _WORD = re.compile(r"\w+")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")

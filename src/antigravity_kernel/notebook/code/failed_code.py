@@ -10,7 +10,7 @@ from typing import Any
 
 from ...core.performed import Cut, Effect, RanStatement
 from ...system.python_text import parsed, statement_texts
-from ...values.sources import built_in_ancestor
+from ...values.as_source import built_in_ancestor
 from .names import names_bound
 from .statement_effects import StatementEffects
 

@@ -7,6 +7,7 @@ from ...errors import UsageError
 from ...jupyter import cell_buttons
 from ...jupyter.page_editor import Edit, Insert, PageEditor, Replace
 from ...models.wire import Json
+from ...system.words import counted
 from ..cell_log import Cell, CellLog
 from .draft import Draft
 from .fix_button import offer_fix
@@ -81,9 +82,9 @@ class PageChanges:
                         del sources[id]
         except UsageError as error:
             return f"Not every cell was put back. {error}"
-        lines = [f"Put the page back: {_cells(restored)}."] if restored else []
+        lines = [f"Put the page back: {counted(restored, 'cell')}."] if restored else []
         if kept:
-            lines.append(f"Left alone, as changed or deleted since: {_cells(kept)}.")
+            lines.append(f"Left alone, as changed or deleted since: {counted(kept, 'cell')}.")
         return "\n".join(lines)
 
     def _restore_run(self, id: str, touched: _Touched) -> None:
@@ -109,7 +110,3 @@ def _reversal(id: str, touched: _Touched, on_the_page: dict[str, str]) -> Edit |
         return None  # it added the cell, and then deleted it
     above = next((each for each in reversed(touched.above) if each in on_the_page), None)
     return Insert(above, [touched.before])
-
-
-def _cells(count: int) -> str:
-    return "1 cell" if count == 1 else f"{count} cells"

@@ -19,8 +19,8 @@ from ..cell_kinds import PROMPT_MAGIC
 from ..code.magics import without_magics
 from ..page.kept_code import KeptCell, KeptCode
 from ..page.marks import TurnMark
+from .from_calls import Work, as_performed, kept_code
 from .prose import as_markdown, as_quotation
-from .recording import Work, as_performed, kept_code
 
 _TO = re.compile(r"\s*%%agent[^\n]*?\s--to[ =]+(\w+)")
 _SCHEMA = re.compile(r"\s*%%agent[^\n]*?\s--schema[ =]+(.*?)\s*(?:\s--[a-z]|$)", re.MULTILINE)

@@ -6,6 +6,7 @@ from ...core.events import ToolCall
 from ...core.history.journal import Entry
 from ...core.results import SET_RESULT
 from ...core.turn_spec import PastCall
+from ...models.wire import parts_of
 
 _EDITS = frozenset({"edit_cell", "insert_cell", "delete_cell"})
 PAGE_TOOLS = _EDITS | {"run_cell"}
@@ -28,7 +29,7 @@ def _tools_that_worked(entry: Entry) -> set[str]:
 
 
 def past_calls(entry: Entry) -> tuple[PastCall, ...]:
-    parts = (part for content in entry.contents for part in content["parts"])
+    parts = parts_of(entry.contents)
     results = (part["functionResponse"]["response"] for part in parts if "functionResponse" in part)
     return tuple(map(PastCall, map(_for_the_user, entry.turn.tool_calls), results))
 

@@ -13,11 +13,11 @@ from ...core.results import SET_RESULT
 from ...core.tools import as_json
 from ...core.turn import Turn
 from ...errors import UsageError
+from ...values.as_source import NoSource, SourceWriter
 from ...values.content import shorten
 from ...values.describe.names import lookup
 from ...values.quotations import Words
 from ...values.secrets.redaction import Secrets
-from ...values.sources import NoSource, SourceWriter
 from ..page.kept_code import KeptCell, KeptCode
 from .dead_ends import Sequel, remains_of
 from .needs import made_by
