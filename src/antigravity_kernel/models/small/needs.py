@@ -23,7 +23,11 @@ _DRAWS = re.compile(r"plot|\b(?:plt|sns|px|alt)\.|\.hist\(")
 _OPERATIONS = (
     (r"average|mean|avg", r"mean|average|describe|/", "mean"),
     (r"median", r"median|quantile|percentile|describe", "median"),
-    (r"total|sum|summed|altogether", r"sum|len\(|shape|count|size", "sum"),
+    (
+        r"total|sum|summed|altogether|(?:most|fewest) \w+ overall",
+        r"sum|len\(|shape|count|size",
+        "sum",
+    ),
     (r"standard deviation", r"std|stdev|describe", "std"),
 )
 _COUNTS = re.compile(r"\bhow many\b|^\W*(?:count|number of)\b")
