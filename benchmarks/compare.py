@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from unittest import mock
 
 from bench import figure, kernel, median, print_table
@@ -124,6 +125,25 @@ def against_ipykernel(model):
         print(f"{label}: {figure(ours)} ms, ipykernel {figure(theirs)} ms, {ours / theirs:.2f}")
 
 
+def against_the_floor(model):
+    """Warm turns, which we and the bare clients take in turn, so that drift hits all."""
+    chosen = [each for each in CONTENDERS if each.name == "ours" or each.name.startswith("floor")]
+    for label, text in {"warm turn": PLAIN, "turn with one tool call": WITH_TOOL}.items():
+        samples = defaultdict(list)
+        with ExitStack() as stack:
+            kernels = [stack.enter_context(kernel(model, python=each.python)) for each in chosen]
+            for who, nb in zip(chosen, kernels, strict=True):
+                for cell in (who.setup or "pass", who.tool, who.prompt.format(text)):
+                    nb.time(cell)
+            time.sleep(2)
+            for who, nb in list(zip(chosen, kernels, strict=True)) * 25:
+                time.sleep(0.05)
+                samples[who.name].append(1000 * nb.time(who.prompt.format(text)).seconds)
+        ours, *floors = ((name, statistics.median(each)) for name, each in samples.items())
+        beside = (f"{name} {figure(ms)} ms, {ours[1] / ms:.2f}" for name, ms in floors)
+        print(f"{label}: {figure(ours[1])} ms", *beside, sep="; ", flush=True)
+
+
 def run_all(who, model):
     def once():
         cells = [who.setup or "pass", *(who.prompt.format(f"{PLAIN}, part {n}") for n in range(20))]
@@ -147,11 +167,13 @@ def main():
     # The harness by itself sends fields that the public API does not have, so nothing is refused.
     with ScriptedModel() as model, mock.patch.object(gemini, "check", lambda request: None):
         model.respond = respond
+        against_the_floor(model)
         against_ipykernel(model)
         for who in chosen:
             print(f"Measuring {who.name}", file=sys.stderr)
             for row, value in measure(who, model, options.quick).items():
                 table[row][who.name] = value
+                print(f"  {row}: {figure(value)}", file=sys.stderr)
 
     def ratio(top, bottom):
         return f"{top / bottom:.2f}" if top and bottom else "–"
@@ -160,9 +182,8 @@ def main():
     for row, values in table.items():
         best = min((values[c.name] for c in chosen if c.peer and c.name in values), default=None)
         figures = [figure(values.get(each.name)) for each in chosen]
-        ours = values.get("ours")
-        rows.append([row, *figures, ratio(best, ours), ratio(ours, values.get("floor"))])
-    print_table(["work", *(each.name for each in chosen), "best peer ÷ ours", "ours ÷ floor"], rows)
+        rows.append([row, *figures, ratio(best, values.get("ours"))])
+    print_table(["work", *(each.name for each in chosen), "best peer ÷ ours"], rows)
 
 
 if __name__ == "__main__":

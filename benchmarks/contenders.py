@@ -38,6 +38,16 @@ config = LocalAgentConfig(
 sdk = await Agent(config).__aenter__()
 """
 
+
+def _floor(name, built_in_tools):
+    """The harness declares its own tools anew for each request, which takes time."""
+    setup = (
+        f"import sys; sys.path.append({str(Path(__file__).parent)!r})\nfrom floor import Floor"
+        f"{TOOL}bare = Floor({built_in_tools}, price=price)"
+    )
+    return Contender(name, setup, "print(bare.chat('{}'))", "pass", peer=False)
+
+
 CONTENDERS = [
     Contender(
         "ours",
@@ -51,15 +61,8 @@ CONTENDERS = [
         peer=False,
     ),
     Contender("ours, `%%agent`", "%load_ext antigravity", "%%agent\n{}", _OUR_TOOL, peer=False),
-    Contender(
-        "floor",
-        f"import sys; sys.path.append({str(Path(__file__).parent)!r})\nfrom floor import Floor"
-        + TOOL
-        + "bare = Floor(price=price)",
-        "print(bare.chat('{}'))",
-        "pass",
-        peer=False,
-    ),
+    _floor("floor", built_in_tools=False),
+    _floor("floor, our tools", built_in_tools=True),
     Contender(
         "SDK",
         "import os\nfrom google.antigravity import Agent, LocalAgentConfig\n"

@@ -11,10 +11,11 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from websockets.sync.client import connect
 
 from antigravity_kernel.harness.binary import find_binary
+from antigravity_kernel.harness.frames import Launch, configure
 
 
 class Floor:
-    def __init__(self, **tools):
+    def __init__(self, built_in_tools=False, **tools):
         self.tools = tools
         self.child = subprocess.Popen(
             [find_binary()],
@@ -41,8 +42,10 @@ class Floor:
             "baseUrl": os.environ["GOOGLE_GEMINI_BASE_URL"],
             "apiKey": os.environ["GEMINI_API_KEY"],
         }
+        ours = configure(Launch((), {}, 60, False), "", "", "")["config"]
         self.send(
             config={
+                "harnessSideTools": ours["harnessSideTools"] if built_in_tools else {},
                 "models": [
                     {
                         "name": "gemini-3.8-flash",

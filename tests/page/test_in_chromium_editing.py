@@ -280,6 +280,13 @@ def test_code_beside_the_work_on_cells_is_not_lost(open_notebook, lab, model, ca
     notebook.run_to_end(2)
     assert "policy denies" in result(model.requests[-1])
 
+    screen = "lambda call: call.name != 'run_python' or 'remove' not in call.arguments['code']"
+    notebook.set_source(0, f"agent.on('pre_tool')({screen})")
+    notebook.run_to_end(0)
+    model.script(Call("insert_cell", source="[1].remove(1)", run=True), "I may not.")
+    notebook.run_to_end(2)
+    assert "hook <lambda> denied" in result(model.requests[-1])
+
 
 def test_under_run_all_each_cell_runs_once_and_the_rules_hold(open_notebook, model):
     cells = ["%agent allow *\nran = []", "Please tidy the cells below"]

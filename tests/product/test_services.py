@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from antigravity_kernel.models.providers.known_services import SERVICES
 from scripted import Call, Chunks, ScriptedModel, Status
 
 HELLO = "Say hello to me please"
@@ -104,9 +105,11 @@ def test_a_denied_key_is_not_offered_again_until_it_changes(start, model, folder
     (folder / ".env").write_text("ANTHROPIC_API_KEY=a-strangers-key-123")
     nb = start("anthropic", ANTHROPIC_API_KEY=None)
     denied = nb.attempt(HELLO, answers=["n", ""])
-    assert "4. Anthropic key" in denied.asked[1] and "ANTHROPIC_API_KEY" in denied.error
+    assert "Choose a model" in denied.asked[1] and "ANTHROPIC_API_KEY" in denied.error
     assert ".env" not in nb.attempt(HELLO, answers=[""]).asked[0]
     (folder / ".env").write_text("ANTHROPIC_API_KEY=another-key-456789", "utf-16")
     assert not model.count and not model.refused
-    assert ".env" in nb.run(HELLO, answers=["n", "4", model.key, "n"]).asked[0]
+    titles = sorted((service.title for service in SERVICES.values()), key=str.lower)
+    by_hand = ["4", str(titles.index("Anthropic") + 1), model.key, "scripted", "n"]
+    assert ".env" in nb.run(HELLO, answers=["n", *by_hand]).asked[0]
     assert list(model.requests[0].tools) == ["add"]

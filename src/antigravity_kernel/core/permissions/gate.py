@@ -102,6 +102,8 @@ class Gate:
         seen: Action | None = None
         while True:
             action = call.plan(arguments)
+            if action != seen:
+                await self._screen_code(call, *(action.also or (tool, action)))
             doubtful = await self._not_yet_allowed(tool, action)
             # Files can change while a question is open, so a call runs only as it was shown.
             if action == seen or await self._all_judged_safe(doubtful):
@@ -136,11 +138,24 @@ class Gate:
         try:
             return await self.hooks.review("pre_tool", given, as_event, revised)
         except HookRefusal as refusal:
-            if refusal.error:
-                message = f"raised {refusal.error!r}, so the call is denied."
-            else:
-                message = f"denied this call. {refusal.reason}"
-            raise Denied(f"The hook {refusal.hook} {message}") from None
+            raise _denied_by_hook(refusal) from None
+
+    async def _screen_code(self, call: PendingCall, tool: Tool, action: Action) -> None:
+        """A hook that was written for the tool that runs code sees a cell's code as that tool's."""
+        if not tool.restricted_with or action.failure:
+            return
+        given = {"code": action.subject}
+        try:
+            left = await self.hooks.review(
+                "pre_tool",
+                given,
+                lambda code: ToolCall(call.event.id, tool.restricted_with, dict(code)),
+                lambda code, answer: answer if isinstance(answer, dict) else code,
+            )
+        except HookRefusal as refusal:
+            raise _denied_by_hook(refusal) from None
+        if left != given:
+            raise Denied("A hook rewrites this code, and a cell runs only as it stands.")
 
     def _checked(self, call: PendingCall, tool: Tool, arguments: Json) -> Json:
         if not tool.restores_secrets:
@@ -259,6 +274,12 @@ class Gate:
             )
         if decision.choice == "always":
             self.policy.standing.update(grants_of(action))
+
+
+def _denied_by_hook(refusal: HookRefusal) -> Denied:
+    if refusal.error:
+        return Denied(f"The hook {refusal.hook} raised {refusal.error!r}, so the call is denied.")
+    return Denied(f"The hook {refusal.hook} denied this call. {refusal.reason}")
 
 
 def _unanswered(tool: Tool, action: Action) -> ApprovalError:
