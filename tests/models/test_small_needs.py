@@ -60,6 +60,18 @@ def test_a_value_that_a_prompt_names_is_placed_in_its_column(table, question, ce
         ("How many lack a rent?", "(t.rent == 0).sum()", "isna", "t.rent.isna().sum()"),
         ("How many pay rent?", "t.rent > 0", "len(", "(t.rent > 0).sum()"),
         (
+            "Who has the lowest rent on Sunday?",
+            "t.loc[t[t.day == 'Sun'].rent.idxmax()]",
+            "print(t.loc[t[t['day'] == 'Sun']['rent'].idxmin()])",
+            "t.loc[t[t.day == 'Sun'].rent.idxmin()]",
+        ),
+        (
+            "Which kind paid the most rent?",
+            "t.kind.value_counts().idxmax()",
+            "t['rent'].idxmax()",
+            "t.groupby('kind').rent.sum().idxmax()",
+        ),
+        (
             "Which day has the lowest mean rent?",
             "t.rent.mean()",
             "groupby('day')",

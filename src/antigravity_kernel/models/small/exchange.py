@@ -17,7 +17,8 @@ from .blocks import find_block, is_made_up, mend
 from .drafting import Drafting
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
-from .needs import asks_which, completed, hints_for, way_for
+from .needs import completed, hints_for, way_for
+from .question import asks_which
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
 
 MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then does not
@@ -168,7 +169,8 @@ class Exchange:
             if _NO.match(verdict):
                 self._last = reply
                 return self._answer(text, wording.NO_CODE_RAN if figures else "")
-        if block := self._block(await self._ask(wording.COMPUTE_IT.format(names))):
+        advice = f"{wording.COMPUTE_IT.format(names)} {way_for(names, chat.question, chat.listing)}"
+        if block := self._block(await self._ask(advice.strip())):
             return await self._run(block)
         if figures or chat.result_schema:
             return self._give_up()

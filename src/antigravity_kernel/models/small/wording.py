@@ -45,18 +45,9 @@ NEEDS_MISSING = "Count missing values like this: {}[column].isna().sum()"
 NEEDS_DISTINCT = "Count the different values of {!r} with .nunique()."
 NEEDS_COUNT = "Count rows like this: len({}[condition])"
 NEEDS_CONDITIONS = "Choose rows like this: {}[(first condition) & (second condition)]"
-NEEDS_GROUP = (
-    "Follow this, with idxmax or idxmin: "
-    "print({table}.groupby({group})[value_column].{method}().idxmax())"
-)
-NEEDS_ROW = (
-    "Print the whole row like this, with idxmax or idxmin: "
-    "print({table}.loc[{table}[column].idxmax()])"
-)
-NEEDS_ROW_AMONG = (
-    "Print the whole row like this, with idxmax or idxmin:\n"
-    "rows = {table}[condition]\nprint(rows.loc[rows[column].idxmax()])"
-)
+NEEDS_CHOICE = "Choose the rows like this: {}"
+FOLLOW = "Follow this: {}"
+FOLLOW_EITHER_WAY = "Follow this, with idxmax or idxmin: {}"
 
 # These are said to the user, in place of the model's answer or after it.
 NO_CODE_SUCCEEDED = (
