@@ -233,6 +233,7 @@ def test_an_error_that_was_only_saved_can_be_fixed(open_notebook, lab, model):
     )
     offered(notebook, "Fix").click()
     allow(notebook, "+step_199")
+    expect(notebook.output(3)).to_contain_text("I give up.")
     notebook.wait_until("idle")
     assert "NameError: as saved" in model.requests[0].prompt
     assert "from an earlier run" in model.requests[0].prompt

@@ -21,6 +21,8 @@ from ..system.io_thread import Background
 from ..tools.toolbox import Toolbox
 from .origins import script_origin
 
+_MAX_ANNOUNCED_CHARS = 10_000
+
 
 class RecentLog(logging.Handler):
     """The last records of our logger, for `%agent log`."""
@@ -62,7 +64,8 @@ class RunningAgent:
     def announcing(self, prompt: str) -> Iterator[None]:
         """Surrounds a turn, so that the harness takes its prompt in while we prepare the rest."""
         session, soon = self.conversation.session, self.background.loop.call_soon_threadsafe
-        if not self.agent.hooks.of("pre_turn"):  # which may reword it
+        # A hook may reword it, and a long one has yet to be held to its limit.
+        if len(prompt) <= _MAX_ANNOUNCED_CHARS and not self.agent.hooks.of("pre_turn"):
             soon(session.announce, self.agent.secrets.redact(prompt))
         try:
             yield
