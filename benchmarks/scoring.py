@@ -8,16 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-NUMBERS = {
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "seven": 7,
-    "eight": 8,
-    "nine": 9,
-    "ten": 10,
+UNITS = "one two three four five six seven eight nine"
+TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+# From two to ninety-nine. "One" has too many other uses.
+NUMBERS = {word: n for n, word in enumerate(f"{UNITS} {TEENS}".split(), 1) if n > 1} | {
+    f"{ten}-{unit}".rstrip("-"): 10 * tens + units
+    for tens, ten in enumerate(TENS.split(), 2)
+    for units, unit in enumerate(["", *UNITS.split()])
 }
 
 
@@ -70,7 +68,7 @@ def states(answer, expected):
     with_points = re.sub(r"(?<=\d),(?=\d{1,2}\b)", ".", ungrouped)
     numbers = re.findall(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?", f"{answer} {with_points}")
     found = [float(number.replace(",", "")) for number in numbers]
-    found += [NUMBERS[word] for word in re.findall(r"\w+", answer.lower()) if word in NUMBERS]
+    found += [NUMBERS[word] for word in re.findall(r"[\w-]+", answer.lower()) if word in NUMBERS]
     # An answer may have more decimals than were expected.
     return any(abs(number - float(expected)) < 0.5001 / 10**places for number in found)
 

@@ -91,6 +91,7 @@ def test_only_code_that_lacks_something_gets_a_hint(question, wrong, hint, right
         ("What are the largest total sales?", "print(t.total_sales.max())"),
         ("The 90th percentile of rent, to 2 decimals", "print(t.rent.quantile(0.9))"),
         ("How many towns pay rent?", "print(t[t.rent > 0].town.count())"),
+        ("Which kind has the largest number of rents?", "print(t.kind.value_counts().idxmax())"),
         ("Plot the mean rent by town", "sns.barplot(t)"),
         ("Which interest do we pay on the rent?", "print(t.rent.max())"),
     ],

@@ -194,5 +194,10 @@ def test_code_that_answers_an_easier_question_is_put_right_before_it_runs(nb, mo
     nb.run("How much do the units vary?")
     assert "Output:\n1.871\n" in model.requests[-2].prompt and answer(nb) == "It is 1.871."
 
+    nb.run("shops = pd.DataFrame({'town': ['Leeds', 'York', 'Hull'], 'rent': [20, 30, 40]})")
+    model.script("shops['rent'].sum()", "Leeds pays 90.", "They pay 90.")
+    nb.run("What is the total rent?")
+    assert ran() == ["shops['rent'].sum()"] and answer(nb) == "They pay 90."
+
     model.script(block("print(pd.Series(range(100)))"), "[0, 1, 2, 3, 4]")
     assert "too long" in nb.attempt("%%agent --to xs --schema list[int]\nList the numbers.").error

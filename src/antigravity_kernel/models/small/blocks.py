@@ -23,14 +23,15 @@ _USUAL_IMPORTS = {
 }
 
 
-def find_block(text: str) -> str | None:
+def find_block(text: str, variables: Collection[str] = ()) -> str | None:
     """The first block of Python. Its closing fence may be missing, as a stop sequence takes it."""
     for fence in _FENCE.finditer(text):
         language, code = fence[1].lower(), textwrap.dedent(fence[2]).strip()
         if code and (language in _PYTHON or (not language and _calls_something(code))):
             return code
     unfenced = text.strip().partition("\n\n")[0]
-    return unfenced if "print(" in unfenced and parse(unfenced) else None
+    uses_data = any(name in variables for name in re.findall(r"(\w+)(?:\[|\.\w)", unfenced))
+    return unfenced if ("print(" in unfenced or uses_data) and parse(unfenced) else None
 
 
 def parse(code: str) -> ast.Module | None:

@@ -83,7 +83,7 @@ class Exchange:
         if any(step.succeeded for step in self._chat.work) or not (hints := self._hints(calls)):
             return calls
         first = self._last
-        self._chat.ask_anew("\n".join(hints))
+        self._chat.ask_anew("\n".join(dict.fromkeys(hints)))
         block = self._block(await self._ask(quietly=True))
         again = self._calls(block) if block and self._last.finish != "MAX_TOKENS" else []
         if again and not self._objection(again) and len(self._hints(again)) < len(hints):
@@ -140,6 +140,10 @@ class Exchange:
             text = await self._ask(wording.GIVE_THE_FIGURE)
             if self._block(text) or not text.strip():
                 return self._show_output()
+        if stray := self._stray_examples(text):
+            text = await self._ask(wording.NOT_ABOUT.format(" or ".join(stray)))
+            if self._block(text) or self._stray_examples(text) or not text.strip():
+                return self._show_output()
         if invented := self._invented(text):
             text = await self._ask(wording.NOT_IN_OUTPUT.format(", ".join(invented[:3])))
             if (block := self._block(text)) and not self._objection(calls := self._calls(block)):
@@ -183,13 +187,22 @@ class Exchange:
         is_wanted = not (chat.result_schema or asks_which(chat.question))
         return has_one and is_wanted and not re.search(r"\d", text)
 
+    def _stray_examples(self, text: str) -> list[str]:
+        """A column's example, which the answer takes for what the figure is about."""
+        chat = self._chat
+        found = [each for each in chat.listing.examples if re.search(_whole(each), text)]
+        known = " ".join([chat.question, *(f"{step.call} {step.text}" for step in chat.work)])
+        stray = [each for each in found if not re.search(_whole(each), known, re.IGNORECASE)]
+        return [] if chat.result_schema or form_asked_for(chat.question) else stray
+
     def _invented(self, text: str) -> list[str]:
         figures = unsupported(text, ["\n".join(self._chat.said)])
         printed_nothing = self._chat.work[-1].text == NO_OUTPUT
         return [each.number for each in figures if printed_nothing or not each.is_trivial]
 
     def _block(self, text: str) -> str | None:
-        return find_block(text) if self._chat.runs_python or self._chat.functions else None
+        chat = self._chat
+        return find_block(text, chat.listing.lines) if chat.runs_python or chat.functions else None
 
     async def _ask(self, correction: str = "", quietly: bool = False, **changes: Any) -> str:
         chat, options = self._chat, replace(self._options, **changes)
@@ -275,6 +288,10 @@ class Exchange:
         if text:
             self._shown += text
             self._on_text(text, False)
+
+
+def _whole(words: str) -> str:
+    return rf"(?<!\w){re.escape(words)}(?!\w)"
 
 
 def _among(call: Json, made: list[Json]) -> bool:

@@ -8,7 +8,7 @@ _NOTEBOOK = re.compile(r"<notebook>\n(.*?)\n</notebook>", re.DOTALL)
 _VARIABLE = re.compile(r"^(\w+): (.*)", re.MULTILINE)
 _NAME = re.compile(r"(\w+)(?:,|$| \[)")
 _QUOTED = re.compile(r"'([^']+)'")
-_EXAMPLE = re.compile(r"\(e\.g\. '[^']*'\)")
+_EXAMPLE = re.compile(r"\(e\.g\. '([^']*)'\)")
 _COLUMN = re.compile(r"(?:: |, )'([^']+)' (\w+)")
 _NAMED_CELL = re.compile(r"^'(.+)' is a value of (\w+)\['(.+)'\]\.$", re.MULTILINE)
 _REPEATED = re.compile(r"^Values repeat in (\w+)\['(.+)'\]\.$", re.MULTILINE)
@@ -53,6 +53,12 @@ class Listing:
     def data(self) -> str:
         """The names under which the user's data is most likely to be found."""
         return ", ".join((self.tables or list(self.lines))[-8:])
+
+    @property
+    def examples(self) -> list[str]:
+        """Those that are names. One in lower case may be an everyday word."""
+        found = _EXAMPLE.findall(" ".join(self.lines.values()))
+        return [each for each in dict.fromkeys(found) if len(each) > 3 and each[0].isupper()]
 
     def columns(self, table: str) -> dict[str, bool]:
         """Whether each holds text. A table too wide to be listed with its types has none."""

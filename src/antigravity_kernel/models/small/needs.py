@@ -84,12 +84,20 @@ def _conditions(asked: Question, code: str) -> Iterator[str]:
     for cell, column in asked.cells.items():
         is_by_group = _uses(code, column) and _BY_GROUP.search(code)
         if cell.casefold() not in code.casefold() and not is_by_group:
-            yield wording.NEEDS_ROWS.format(f"{asked.table}[{column!r}] == {cell!r}")
+            yield wording.NEEDS_ROWS.format(_all_conditions(asked, cell))
     in_code = {float(each) for each in re.findall(r"\d+(?:\.\d+)?", code.replace("_", ""))}
     for written in asked.numbers:
         number = float(written.replace(",", ""))
         if in_code.isdisjoint((number, number / 100, number - 1, number + 1)):
             yield wording.NEEDS_NUMBER.format(written)
+
+
+def _all_conditions(asked: Question, cell: str) -> str:
+    """Told of one alone, a model drops another to make room for it."""
+    is_one_each = len(set(asked.cells.values())) == len(asked.cells)
+    cells = asked.cells if is_one_each else [cell]
+    conditions = [f"{asked.table}[{asked.cells[each]!r}] == {each!r}" for each in cells]
+    return conditions[0] if len(conditions) == 1 else " & ".join(f"({it})" for it in conditions)
 
 
 def _columns(asked: Question, code: str) -> Iterator[str]:

@@ -37,6 +37,7 @@ _DIRECTIONS = {
     **dict.fromkeys(("lowest", "smallest", "fewest", "shortest", "lightest", "cheapest"), "min"),
     **dict.fromkeys(("highest", "largest", "biggest", "greatest", "longest", "heaviest"), "max"),
 }
+_ROWS = re.compile(r"\b(?:per|number of) \w+")  # such a word says what a row is
 _TIME = re.compile(r"years?|months?|days?|dates?|time")
 
 
@@ -53,10 +54,11 @@ class Question:
         self.counted_column = listing.repeated_column(table)
         self._text = text.casefold()
         self._headings = " ".join(self.columns).casefold()
-        self.numbers: list[str] = _NUMBER.findall(self._text)
+        in_cells = set(_NUMBER.findall(" ".join(self.cells)))  # such as the parts of a date
+        self.numbers: list[str] = [n for n in _NUMBER.findall(self._text) if n not in in_cells]
         self.counts = bool(_COUNTS.search(self._text))
         self.asks_which = asks_which(text)
-        self.named_columns = self._columns_in(re.sub(r"\bper \w+", "", text))
+        self.named_columns = self._columns_in(_ROWS.sub("", text))
 
     @cached_property
     def methods(self) -> list[str]:
@@ -101,7 +103,7 @@ class Question:
             near = self._text[: extreme.start()] if follows_its_subject else " ".join(after[:4])
         found = [
             column
-            for column in self._columns_in(near)
+            for column in self._columns_in(_ROWS.sub("", near))
             if not self.columns[column] and column != self.group_column
             if not is_time(column)
         ]

@@ -33,6 +33,7 @@ COMPUTE_IT = "Do not guess. Reply with only a ```python block that computes it f
 SAME_FAILURE = "That same code has already failed. Write it in a different way."
 ALREADY_RAN = "That has already run. Use its output, and do not run it again."
 NOT_IN_OUTPUT = "The output does not have {}. Answer with only the figures that it has."
+NOT_ABOUT = "The result is not about {}. Answer again in one sentence."
 GIVE_THE_FIGURE = "Answer again in one sentence, with the figure."
 PLAIN_ARGUMENTS = "Write only the call, with plain values as its arguments."
 
