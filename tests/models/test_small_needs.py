@@ -128,6 +128,13 @@ def test_a_plain_slip_is_mended(written, meant):
     assert mend(written, listing_for(""), "") == meant
 
 
+def test_a_named_value_is_spelt_as_in_the_data():
+    question = "What is the rent in new york?"
+    listing, lowered = listing_for(question), "t[t.town.str.lower() == 'new york'].rent"
+    assert "'New York'" in completed("t[t.town == 'new york'].rent", question, listing)
+    assert completed(lowered, question, listing) == lowered
+
+
 def test_a_fence_may_close_at_the_end_of_a_line():
     assert find_block("```python\nprint(1)```\n\nOr else:") == "print(1)"
 

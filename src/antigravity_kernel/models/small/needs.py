@@ -57,9 +57,11 @@ def way_for(code: str, question: str, listing: Listing) -> str:
 
 
 def completed(code: str, question: str, listing: Listing) -> str:
-    """The code, printing the whole row where that gives the question what it lacks."""
-    asked, tree = _question_for(code, question, listing), parse(code)
-    if not (asked and tree and asked.is_about_an_extreme) or asked.methods:
+    """The code with named values spelt as in the data, and the whole row if that is lacking."""
+    if not (asked := _question_for(code, question, listing)):
+        return code
+    code = _spelt_as_in_the_data(asked, code)
+    if not ((tree := parse(code)) and asked.is_about_an_extreme) or asked.methods:
         return code
     if _finds_the_extreme(asked, code) and not any(_columns(asked, code)):
         return code
@@ -73,6 +75,18 @@ def _question_for(code: str, question: str, listing: Listing) -> Question | None
         return None
     is_pandas = listing.lines[tables[0]].startswith("pandas.")
     return Question(question, tables[0], listing) if is_pandas else None
+
+
+def _spelt_as_in_the_data(asked: Question, code: str) -> str:
+    if re.search(r"lower|upper|casefold|title\(", code):  # it has seen to the case itself
+        return code
+    cells = {cell.casefold(): cell for cell in asked.cells}
+
+    def respelt(found: re.Match[str]) -> str:
+        cell = cells.get(found[2].casefold())
+        return f"== {cell!r}" if cell and found[2] not in asked.cells else found[0]
+
+    return re.sub(r"== ?(['\"])([^'\"\n]+)\1", respelt, code)
 
 
 def _uses(code: str, column: str) -> bool:
