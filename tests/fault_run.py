@@ -219,7 +219,9 @@ class Session:
         if error.startswith("KeyboardInterrupt"):
             assert "interrupt" in faults, case
         elif error:
-            assert faults & set(FATAL) and len(execution.reply["traceback"]) == 1, case
+            # IPython drops an error's text if an interrupt comes while it is showing that.
+            lengths = (0, 1) if "interrupt" in faults else (1,)
+            assert faults & set(FATAL) and len(execution.reply["traceback"]) in lengths, case
         else:
             assert status == "done", f"the turn is lost. {case}"
         if status == "not kept":
