@@ -178,7 +178,9 @@ class Session:
         self._turn(calm(f"{self.name}-last"))
         with suppress(AssertionError):
             wait_for(lambda: not self._resources() - before)
-        assert not (leaked := self._resources() - before), f"leaked: {leaked}"
+        threads = "[each.name for each in __import__('threading').enumerate()]"
+        leaked = self._resources() - before
+        assert not leaked, f"kernel {self.name} leaked {leaked}: {self.nb.value(threads)}"
         assert self.nb.value("work") == ["a day's work"]
         self.seen.update(self.nb.process.children(recursive=True))
         self.nb.close()
