@@ -170,17 +170,19 @@ class Session:
         outcomes.update([self._turn(cold), *cold.faults])
         self.nb.run(SETUP)
         self._turn(calm(f"{self.name}-first"))
-        before = self._resources()
+        workers, before = self._workers(), self._resources()
         for plan in plans:
             outcomes.update([self._turn(plan), *plan.faults])
         for harness in self.nb.harnesses():  # one may have been frozen while it was idle
             harness.resume()
         self._turn(calm(f"{self.name}-last"))
+        # asyncio's pool of workers grows on demand, to a bound. A thread that prints gets a pipe.
+        grown = self._workers() - workers
+        before += Counter(threads=grown, descriptors=grown)
         with suppress(AssertionError):
             wait_for(lambda: not self._resources() - before)
-        threads = "[each.name for each in __import__('threading').enumerate()]"
         leaked = self._resources() - before
-        assert not leaked, f"kernel {self.name} leaked {leaked}: {self.nb.value(threads)}"
+        assert not leaked, f"kernel {self.name} leaked {leaked}: {self._threads()}"
         assert self.nb.value("work") == ["a day's work"]
         self.seen.update(self.nb.process.children(recursive=True))
         self.nb.close()
@@ -277,6 +279,12 @@ class Session:
         for harness in self.nb.harnesses():
             with suppress(psutil.Error):
                 harness.kill() if what == "kill" else harness.suspend()
+
+    def _threads(self):
+        return self.nb.value("[each.name for each in __import__('threading').enumerate()]")
+
+    def _workers(self):
+        return sum(name.startswith("asyncio_") for name in self._threads())
 
     def _resources(self):
         time.sleep(0.3)  # for what is closing in the background
