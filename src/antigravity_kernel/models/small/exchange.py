@@ -190,10 +190,11 @@ class Exchange:
     def _stray_examples(self, text: str) -> list[str]:
         """A column's example, which the answer takes for what the figure is about."""
         chat = self._chat
+        if chat.result_schema or form_asked_for(chat.question):
+            return []
         found = [each for each in chat.listing.examples if re.search(_whole(each), text)]
         known = " ".join([chat.question, *(f"{step.call} {step.text}" for step in chat.work)])
-        stray = [each for each in found if not re.search(_whole(each), known, re.IGNORECASE)]
-        return [] if chat.result_schema or form_asked_for(chat.question) else stray
+        return [each for each in found if not re.search(_whole(each), known, re.IGNORECASE)]
 
     def _invented(self, text: str) -> list[str]:
         figures = unsupported(text, ["\n".join(self._chat.said)])

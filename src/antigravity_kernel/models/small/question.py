@@ -52,6 +52,7 @@ class Question:
         self.columns = listing.columns(table)
         self.cells = listing.named_cells(table)
         self.counted_column = listing.repeated_column(table)
+        self._column_stems = {column: _stems(column) for column in self.columns}
         self._text = text.casefold()
         self._headings = " ".join(self.columns).casefold()
         in_cells = set(_NUMBER.findall(" ".join(self.cells)))  # such as the parts of a date
@@ -89,9 +90,9 @@ class Question:
     def group_column(self) -> str:
         """That of "which city" or "what kind of weather"."""
         found = _ASKED_FOR.search(self._text)
-        words = {column: set(map(_stem, words_in(column))) for column in self.columns}
-        asked = set(map(_stem, words_in(found[1]))) if found else set()
-        return next((column for column in words if asked and asked <= words[column]), "")
+        asked = _stems(found[1]) if found else set()
+        columns = self._column_stems.items()
+        return next((name for name, its in columns if asked and asked <= its), "")
 
     @cached_property
     def value_column(self) -> str:
@@ -119,9 +120,8 @@ class Question:
         return found[0] if len(found) == 1 and not self.counts else None
 
     def _columns_in(self, text: str) -> list[str]:
-        said = set(map(_stem, words_in(text)))
-        words = {column: set(map(_stem, words_in(column))) for column in self.columns}
-        return [name for name, its in words.items() if len(name) > 2 and its and its <= said]
+        said, columns = _stems(text), self._column_stems.items()
+        return [name for name, its in columns if len(name) > 2 and its and its <= said]
 
 
 def words_in(text: str) -> list[str]:
@@ -130,6 +130,10 @@ def words_in(text: str) -> list[str]:
 
 def is_time(column: str) -> bool:
     return bool(_TIME.fullmatch(column.casefold()))
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(_stem, words_in(text)))
 
 
 def _stem(word: str) -> str:
