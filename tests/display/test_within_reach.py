@@ -9,6 +9,17 @@ WIDE = "wide = " + " + ".join(["1"] * 100)
 BLOCKS = f"```python\n{WIDE}\n```\n\n" + r"$\bm{b} \coloneqq \argmin_x \hspace{1em} x$"
 GO_TO_QUESTION = "Control+Shift+Y"
 SMALL = {"width": 900, "height": 700}
+# On a busy machine, Lab's own scrolling to a cell's end can come after ours.
+LATE_SCROLL = """() => {
+    const scroll = Element.prototype.scrollIntoView
+    Element.prototype.scrollIntoView = function (where) {
+        scroll.call(this, where)
+        if (this.matches('.ag-card')) {
+            Element.prototype.scrollIntoView = scroll
+            queueMicrotask(() => this.scrollIntoView({block: 'end'}))
+        }
+    }
+}"""
 
 
 def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook, model):
@@ -24,9 +35,10 @@ def test_a_question_finds_the_user_and_takes_only_a_deliberate_key(open_notebook
     )
     page, turn = notebook.page, notebook.output(5)
     card, dock = page.locator(".ag-card"), page.locator(".ag-dock")
+    page.evaluate(LATE_SCROLL)
     notebook.run_all()
-    expect(notebook.button("Allow")).to_be_in_viewport()
     expect(card.get_by_text("Run this code?")).to_be_in_viewport()
+    expect(notebook.button("Allow")).to_be_in_viewport()
     page.wait_for_function("document.title.includes('Waiting for you')")
 
     page.locator(".jp-Cell .cm-content").first.click()

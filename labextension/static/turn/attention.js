@@ -11,6 +11,7 @@ const WAITING_TITLE = "● Waiting for you – ";
 const DRAWING_MILLISECONDS = 120; // from a widget's message until it is on the page
 const POLL_MILLISECONDS = 300;
 const LINGERING_MILLISECONDS = 5000; // the first widgets of a page take longest to draw
+const SETTLING_LOOKS = 5; // Lab scrolls again by itself while it measures a cell that has grown
 
 export class Attention {
   /** @type {Set<NotebookPanel>} Those in which a turn is live, or may be about to be. */
@@ -19,6 +20,8 @@ export class Attention {
   #docks = new WeakMap();
   /** @type {WeakSet<Element>} */
   #seenCards = new WeakSet();
+  /** @type {{card: Element, looks: number} | null} A new question, which is held in sight. */
+  #settling = null;
   #userHasMovedOn = false;
   #lastMessage = 0;
   #soon = 0;
@@ -40,6 +43,7 @@ export class Attention {
       const note = (/** @type {Event} */ { target }) => {
         const answers = type !== "wheel" && target instanceof Element && target.closest(".ag-card");
         this.#userHasMovedOn = !answers;
+        this.#settling = null;
       };
       document.addEventListener(type, note, { capture: true, passive: true });
     }
@@ -136,21 +140,27 @@ export class Attention {
         panel.content.activeCell?.node.focus({ preventScroll: true });
       }
     }
-    const hidden = turn !== null && !isInSight(panel, turn);
-    if (turn?.card && !this.#seenCards.has(turn.card)) {
-      this.#seenCards.add(turn.card);
+    if (turn?.card && this.#isSettling(turn.card) && !isReadable(panel, turn)) {
       // Only the page moves. The keyboard stays where it is, so that no key can answer by accident.
-      if (hidden && !this.#userHasMovedOn) {
-        void reveal(panel, turn);
-        return;
-      }
-    }
-    if (turn && hidden) {
+      void scrollTo(panel, turn);
+    } else if (turn && !isInSight(panel, turn)) {
       this.#drawDock(panel, turn);
     } else {
       this.#docks.get(panel)?.remove();
       this.#docks.delete(panel);
     }
+  }
+
+  /**
+   * Whether a question has only just come, to a user who is waiting for it. Each call is a look.
+   * @param {Element} card
+   */
+  #isSettling(card) {
+    if (!this.#seenCards.has(card)) {
+      this.#seenCards.add(card);
+      this.#settling = this.#userHasMovedOn ? null : { card, looks: 0 };
+    }
+    return this.#settling?.card === card && this.#settling.looks++ < SETTLING_LOOKS;
   }
 
   /**
@@ -212,21 +222,35 @@ function isInSight(panel, { bar, card }) {
 }
 
 /**
+ * A long question is read from its beginning, and its buttons follow down the window.
+ * @param {NotebookPanel} panel
+ * @param {Turn} turn
+ */
+function isReadable(panel, turn) {
+  const top = panel.content.node.getBoundingClientRect().top;
+  return isInSight(panel, turn) && (turn.card?.getBoundingClientRect().top ?? top) >= top - 1;
+}
+
+/**
  * @param {NotebookPanel} panel
  * @param {Turn} turn
  */
 async function reveal(panel, turn) {
-  if (isInSight(panel, turn)) {
-    return;
+  if (!isInSight(panel, turn)) {
+    await scrollTo(panel, turn);
   }
+}
+
+/**
+ * @param {NotebookPanel} panel
+ * @param {Turn} turn
+ */
+async function scrollTo(panel, turn) {
   if (!turn.bar.getBoundingClientRect().height) {
     await panel.content.scrollToItem(turn.index).catch(() => {});
   }
   turn.live.scrollIntoView({ block: "end" });
-  if (
-    turn.card &&
-    turn.card.getBoundingClientRect().top < panel.content.node.getBoundingClientRect().top
-  ) {
-    turn.card.scrollIntoView({ block: "start" }); // a long one is read from its beginning
+  if (!isReadable(panel, turn)) {
+    turn.card?.scrollIntoView({ block: "start" });
   }
 }
