@@ -13,7 +13,7 @@ from antigravity_kernel.core.events import Notice, Sources, Text, Thought, ToolC
 from antigravity_kernel.core.host import Approval, Decision, Question
 from antigravity_kernel.core.turn import Turn
 from antigravity_kernel.display import keyboard
-from antigravity_kernel.display.draft import Draft
+from antigravity_kernel.display.partial_call import PartialCall
 from antigravity_kernel.display.render import markdown, markup, maths, plain
 from antigravity_kernel.display.render.characters import reveal
 from antigravity_kernel.display.segments import between
@@ -197,7 +197,7 @@ def test_links_boxes_and_columns_lose_no_figure(parts):
 
 @given(st.text(), st.integers(0, 60))
 def test_a_draft_is_the_beginning_of_the_code(code, cut):
-    draft = Draft("run_python")
+    draft = PartialCall("run_python")
     draft.pieces.append(json.dumps({"code": code})[:cut])
     assert code.startswith(draft.as_call().detail)
     draft.pieces.append(json.dumps({"code": code})[cut:])

@@ -27,9 +27,9 @@ from ..jupyter.capture import before_output
 from ..jupyter.clicks import Clicks
 from ..jupyter.output_channel import OutputChannel
 from ..models.wire import Json
-from .draft import Draft
 from .open_question import OpenQuestion
 from .pace import Pace
+from .partial_call import PartialCall
 from .render import markup, plain
 from .segments import Segments
 
@@ -54,7 +54,7 @@ class CellView(View):
         self._question: OpenQuestion | None = None
         self._waiting: tuple[str, float] | None = None
         self._status = self._timer = self._last_words = ""
-        self._draft: Draft | None = None
+        self._draft: PartialCall | None = None
         self._started, self._writing_until = time.monotonic(), 0.0
         self._last_answer = 0.0
         self._stopping = self._closed = self._printed = self._cleared = False
@@ -146,7 +146,7 @@ class CellView(View):
 
     def _follow_draft(self, event: Event) -> None:
         if isinstance(event, Drafted):
-            self._draft = Draft(event.name) if event.name else self._draft
+            self._draft = PartialCall(event.name) if event.name else self._draft
             if self._draft:
                 self._draft.pieces.append(event.piece)
         elif self._draft:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...jupyter.output_channel import WIDGET_VIEW
 from ...models.tape import digest
 from ...models.wire import Json
 from ...notebook.cell_kinds import PROMPT_MAGIC
@@ -73,7 +74,7 @@ def exported(notebook: Json, cells: Sequence[SourceCell], root: Path) -> Export:
     metadata = dict(notebook.get("metadata", {}))
     if exporter.has_prose or "kernelspec" not in metadata:
         metadata["kernelspec"] = _PYTHON_3
-    if not any("jupyter.widget-view" in str(list(o.get("data", ()))) for o in _outputs(new)):
+    if not any(WIDGET_VIEW in output.get("data", ()) for output in _outputs(new)):
         metadata.pop("widgets", None)  # the state of our own, which nbconvert saves
     result.notebook = notebook | {"cells": new, "metadata": metadata}
     return result

@@ -12,13 +12,12 @@ from ...errors import ResultError
 from ...system.markdown_text import fenced
 from ...values.figures.support import unsupported
 from ..wire import Json, OnText, Options, Provider, Reply, Usage
-from . import typed, wording
-from .blocks import find_block, is_made_up, mend
+from . import checks, typed, wording
+from .blocks import find_block, mend
 from .drafting import Drafting
 from .form import form_asked_for, labels_left_out
 from .functions import calls_in
-from .needs import completed, hints_for, way_for
-from .question import asks_which
+from .needs import completed, way_for
 from .transcript import NO_OUTPUT, RUN_PYTHON, SET_RESULT, Transcript
 
 MAX_FAILURES = 3  # in a row; a small model that has not mended its code by then does not
@@ -49,7 +48,7 @@ class Exchange:
             return self._give_up()
         if recent and recent[-1].text == wording.PLOT_SHOWN and not self._chat.result_schema:
             return self._finish(wording.PLOT_ONLY)  # it would describe a plot that it cannot see
-        if way := self._way_after_first_failure():
+        if way := checks.way_after_first_failure(self._chat):
             self._chat.ask_anew(way)
         text = await self._ask()
         if self._last.calls or not text.strip():  # the pipeline knows what to do with these
@@ -64,7 +63,7 @@ class Exchange:
 
     async def _run(self, block: str) -> Reply:
         calls = await self._to_the_point(self._calls(block))
-        if objection := self._objection(calls):
+        if objection := checks.objection_to(calls, self._chat):
             varies = self._failed and self._options.temperature == 0
             varied: Json = {"temperature": _VARIED, "seed": self._options.seed or 0}
             text = await self._ask(objection, **(varied if varies else {}))
@@ -72,7 +71,7 @@ class Exchange:
             if self._computed and not again:
                 return await self._report(text)
             calls = self._calls(again) if again else []
-            if self._objection(calls):
+            if checks.objection_to(calls, self._chat):
                 return self._show_output() if self._computed else self._give_up()
         if self._last.finish == "MAX_TOKENS":  # half of a program must not run
             return self._give_up()
@@ -80,28 +79,18 @@ class Exchange:
 
     async def _to_the_point(self, calls: list[Json]) -> list[Json]:
         """Ask anew if the code lacks what the question needs. Shown it, a model would copy it."""
-        if any(step.succeeded for step in self._chat.work) or not (hints := self._hints(calls)):
+        has_result = any(step.succeeded for step in self._chat.work)
+        if has_result or not (hints := checks.hints_on(calls, self._chat)):
             return calls
         first = self._last
         self._chat.ask_anew("\n".join(dict.fromkeys(hints)))
         block = self._block(await self._ask(quietly=True))
         again = self._calls(block) if block and self._last.finish != "MAX_TOKENS" else []
-        if again and not self._objection(again) and len(self._hints(again)) < len(hints):
+        lacks_less = len(checks.hints_on(again, self._chat)) < len(hints)
+        if lacks_less and not checks.objection_to(again, self._chat):
             return again
         self._last = first
         return calls
-
-    def _way_after_first_failure(self) -> str:
-        chat = self._chat
-        if len(chat.work) != 1 or not chat.work[0].raised:
-            return ""
-        code = str(chat.work[0].call.get("args", {}).get("code"))
-        return way_for(code, chat.question, chat.listing)
-
-    def _hints(self, calls: list[Json]) -> list[str]:
-        if not calls or calls[0]["name"] != RUN_PYTHON:
-            return []
-        return hints_for(calls[0]["args"]["code"], self._chat.question, self._chat.listing)
 
     def _calls(self, block: str) -> list[Json]:
         """A tool is never called from inside Python, where the gate would not see it."""
@@ -114,17 +103,6 @@ class Exchange:
             {"name": RUN_PYTHON, "args": {"code": completed(code, chat.question, chat.listing)}}
         ]
 
-    def _objection(self, calls: list[Json]) -> str:
-        chat = self._chat
-        if not calls:
-            return wording.PLAIN_ARGUMENTS
-        if all(_among(call, [step.call for step in chat.work]) for call in calls):
-            return wording.SAME_FAILURE if self._failed else wording.ALREADY_RAN
-        needs_data = calls[0]["name"] == RUN_PYTHON and chat.listing.is_named_in(chat.question)
-        if needs_data and is_made_up(calls[0]["args"]["code"], chat.listing, "\n".join(chat.said)):
-            return wording.COMPUTE_IT.format(chat.listing.data)
-        return ""
-
     async def _report(self, text: str) -> Reply:
         """The answer to an output, or to a question where no code can run."""
         if not self._chat.runs_python:
@@ -136,19 +114,20 @@ class Exchange:
                 f"The result is too long for {self._provider.name} to hand over whole. Ask it to "
                 "put the result in a variable, with no type, or use a larger model."
             )
-        if self._leaves_out_the_figure(text):
+        if checks.leaves_out_the_figure(text, self._chat):
             text = await self._ask(wording.GIVE_THE_FIGURE)
             if self._block(text) or not text.strip():
                 return self._show_output()
-        if stray := self._stray_examples(text):
+        if stray := checks.stray_examples(text, self._chat):
             text = await self._ask(wording.NOT_ABOUT.format(" or ".join(stray)))
-            if self._block(text) or self._stray_examples(text) or not text.strip():
+            if self._block(text) or checks.stray_examples(text, self._chat) or not text.strip():
                 return self._show_output()
-        if invented := self._invented(text):
+        if invented := checks.invented_figures(text, self._chat):
             text = await self._ask(wording.NOT_IN_OUTPUT.format(", ".join(invented[:3])))
-            if (block := self._block(text)) and not self._objection(calls := self._calls(block)):
+            calls = self._calls(block) if (block := self._block(text)) else []
+            if not checks.objection_to(calls, self._chat):
                 return self._finish(self._shown, calls)
-            if block or self._invented(text) or not text.strip():
+            if block or checks.invented_figures(text, self._chat) or not text.strip():
                 return self._show_output()
         return self._answer(await self._in_form(text))
 
@@ -158,7 +137,8 @@ class Exchange:
             return text
         again = await self._ask(wording.KEEP_THE_FORM.format(" and ".join(left_out)))
         is_better = len(labels_left_out(form, again)) < len(left_out)
-        return again if is_better and not (self._block(again) or self._invented(again)) else text
+        is_sound = not (self._block(again) or checks.invented_figures(again, self._chat))
+        return again if is_better and is_sound else text
 
     async def _answer_without_code(self, text: str) -> Reply:
         chat = self._chat
@@ -180,26 +160,6 @@ class Exchange:
             return self._give_up()
         self._last = reply
         return self._answer(text, wording.NO_CODE_RAN)
-
-    def _leaves_out_the_figure(self, text: str) -> bool:
-        chat = self._chat
-        has_one = bool(re.search(r"\d\.\d", chat.work[-1].text))
-        is_wanted = not (chat.result_schema or asks_which(chat.question))
-        return has_one and is_wanted and not re.search(r"\d", text)
-
-    def _stray_examples(self, text: str) -> list[str]:
-        """A column's example, which the answer takes for what the figure is about."""
-        chat = self._chat
-        if chat.result_schema or form_asked_for(chat.question):
-            return []
-        found = [each for each in chat.listing.examples if re.search(_whole(each), text)]
-        known = " ".join([chat.question, *(f"{step.call} {step.text}" for step in chat.work)])
-        return [each for each in found if not re.search(_whole(each), known, re.IGNORECASE)]
-
-    def _invented(self, text: str) -> list[str]:
-        figures = unsupported(text, ["\n".join(self._chat.said)])
-        printed_nothing = self._chat.work[-1].text == NO_OUTPUT
-        return [each.number for each in figures if printed_nothing or not each.is_trivial]
 
     def _block(self, text: str) -> str | None:
         chat = self._chat
@@ -289,11 +249,3 @@ class Exchange:
         if text:
             self._shown += text
             self._on_text(text, False)
-
-
-def _whole(words: str) -> str:
-    return rf"(?<!\w){re.escape(words)}(?!\w)"
-
-
-def _among(call: Json, made: list[Json]) -> bool:
-    return any((call["name"], call["args"]) == (each["name"], each.get("args")) for each in made)

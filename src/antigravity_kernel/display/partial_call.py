@@ -5,7 +5,7 @@ from ..core.events import ToolCall
 _LANGUAGES = {"code": "python", "source": "python", "CommandLine": "bash"}
 
 
-class Draft:
+class PartialCall:
     def __init__(self, name: str) -> None:
         self.pieces: list[str] = []  # of its arguments' JSON
         self._call = ToolCall("", name, state="writing")
