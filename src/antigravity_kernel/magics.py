@@ -41,6 +41,8 @@ def attach(shell: Any) -> bool:
 def agent(line: str, cell: str | None = None) -> None:
     """`%%agent` sends the cell to the agent as a prompt. `%agent help` lists the commands."""
     with held():
+        if cell is not None:
+            notebook_session.without_chat()  # or our imports would hold up the harness's start
         from . import commands
 
     if cell is None:

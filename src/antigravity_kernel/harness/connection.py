@@ -67,8 +67,9 @@ class HarnessConnection:
         return min(self._recent_starts, default=0) > self._best_start + _SLOW_SECONDS
 
     async def start(self) -> None:
+        await self.process.spawn(self._launch)
         url, self._token = await self._relay.open(self._on_request)
-        await self.process.start(self._launch, url, self._token)
+        await self.process.configure(self._launch, url, self._token)
         self._reader = asyncio.create_task(self._read())
         self._idle.set()
 

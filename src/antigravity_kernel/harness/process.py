@@ -7,8 +7,8 @@ import shutil
 import struct
 import sys
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -34,7 +34,7 @@ _PORT_FIELD, _KEY_FIELD = 1, 2  # of OutputConfig
 
 
 class Process:
-    """Start it with `start`, read `events`, and always `stop` it."""
+    """Call `spawn` and `configure`, read `events`, and always `stop` it."""
 
     def __init__(self) -> None:
         self._child: asyncio.subprocess.Process | None = None
@@ -48,18 +48,37 @@ class Process:
         assert self._folder
         return self._folder / "data"
 
-    async def start(self, launch: frames.Launch, relay_url: str, token: str) -> None:
-        try:
+    async def spawn(self, launch: frames.Launch) -> None:
+        """Set it going. That takes a while, in which other work can be done."""
+        binary = find_binary()
+        with self._explaining():
+            _sweep()
+            # Private, because the harness writes world-readable transcripts.
+            folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
+            self._folder = folder
+            (folder / "tmp").mkdir()
+            with open(folder / "log", "wb") as stderr:
+                self._child = await asyncio.create_subprocess_exec(
+                    *tethered([binary]),
+                    stdin=asyncio.subprocess.PIPE,
+                    stdout=asyncio.subprocess.PIPE,
+                    stderr=stderr,
+                    cwd=folder,
+                    env={**launch.environment, **dict.fromkeys(_TEMPORARY, str(folder / "tmp"))},
+                    **DETACHED,
+                )
+            log.debug("Started the harness under process %d", self._child.pid)
+            assert self._child.stdin
+            # An empty InputConfig names no storage folder, so the harness keeps no database.
+            self._child.stdin.write(struct.pack("<I", 0))
+
+    async def configure(self, launch: frames.Launch, relay_url: str, token: str) -> None:
+        with self._explaining():
             async with asyncio.timeout(START_SECONDS):
-                await self._connect(*await self._spawn(launch))
+                await self._connect(*await self._read_port_and_key())
                 self.send(frames.configure(launch, relay_url, token, str(self.data_folder)))
                 assert self._socket
                 started = frames.parse(await self._socket.recv())
-        except (OSError, EOFError, ValueError, DecodeError, WebSocketException) as error:
-            raise HarnessError(
-                f"The harness did not start: {self.last_words() or repr(error)}.",
-                "run `antigravity-kernel doctor`",
-            ) from None
         if launch.sandbox and isinstance(started, frames.Started) and started.sandbox_problem:
             raise HarnessError(
                 f"Commands cannot be sandboxed: {started.sandbox_problem}.",
@@ -110,32 +129,25 @@ class Process:
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    async def _spawn(self, launch: frames.Launch) -> tuple[int, str]:
-        binary = find_binary()
-        _sweep()
-        # Private, because the harness writes world-readable transcripts.
-        folder = self._folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve()
-        (folder / "tmp").mkdir()
-        with open(folder / "log", "wb") as stderr:
-            self._child = child = await asyncio.create_subprocess_exec(
-                *tethered([binary]),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=stderr,
-                cwd=folder,
-                env={**launch.environment, **dict.fromkeys(_TEMPORARY, str(folder / "tmp"))},
-                **DETACHED,
-            )
-        log.debug("Started the harness under process %d", child.pid)
-        assert child.stdin and child.stdout
-        # An empty InputConfig names no storage folder, so the harness keeps no database.
-        child.stdin.write(struct.pack("<I", 0))
-        (length,) = struct.unpack("<I", await child.stdout.readexactly(4))
-        stranger = ValueError(f"{binary} does not answer as localharness does")
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError, ValueError, DecodeError, WebSocketException) as error:
+            raise HarnessError(
+                f"The harness did not start: {self.last_words() or repr(error)}.",
+                "run `antigravity-kernel doctor`",
+            ) from None
+
+    async def _read_port_and_key(self) -> tuple[int, str]:
+        assert self._child and self._child.stdout
+        output = self._child.stdout
+        (length,) = struct.unpack("<I", await output.readexactly(4))
+        stranger = ValueError(f"{find_binary()} does not answer as localharness does")
         if length > 4096:
             raise stranger
         # Read by field number: the SDK's generated classes demand the newest protobuf.
-        message = Empty.FromString(await child.stdout.readexactly(length))
+        message = Empty.FromString(await output.readexactly(length))
         fields = {field.field_number: field.data for field in UnknownFieldSet(message)}
         match fields.get(_PORT_FIELD), fields.get(_KEY_FIELD):
             case int(port), bytes(key):

@@ -4,11 +4,13 @@ import asyncio
 import json
 import secrets
 from collections.abc import Awaitable, Callable
-
-from aiohttp import web
+from typing import TYPE_CHECKING
 
 from ..models.wire import Json
 from .frames import encode
+
+if TYPE_CHECKING:
+    from aiohttp import web  # slow to import, so that is done while the first harness starts
 
 # Returning None refuses the request, which fails that step of the harness.
 RequestHandler = Callable[[Json], Awaitable[Json | None]]
@@ -24,6 +26,8 @@ class Relay:
 
     async def open(self, handler: RequestHandler) -> tuple[str, str]:
         """The URL and the token that lead to `handler`."""
+        from aiohttp import web
+
         async with self._starting:
             if self._runner is None:
                 server = web.Server(self._serve, access_log=None, handler_cancellation=True)
@@ -43,14 +47,20 @@ class Relay:
             await self._runner.cleanup()
             self._runner = None
 
-    async def _serve(self, request: web.BaseRequest) -> web.Response:
+    async def _serve(self, request: "web.BaseRequest") -> "web.Response":
+        from aiohttp import web
+
+        def refusal(status: int) -> web.Response:
+            error = {"code": status, "message": "refused"}
+            return web.json_response({"error": error}, status=status)
+
         handler = self._handlers.get(request.headers.get("x-goog-api-key", ""))
         if handler is None:
-            return _refusal(401)
+            return refusal(401)
         # Read from the stream, because `request.read` stops at a megabyte.
         reply = await handler(json.loads(await request.content.read()))
         if reply is None:
-            return _refusal(400)
+            return refusal(400)
         body = encode(reply)
         if request.path.endswith(":generateContent"):
             return web.Response(body=body, content_type="application/json")
@@ -60,7 +70,3 @@ class Relay:
 
 def whole_reply(parts: list[Json]) -> Json:
     return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
-
-
-def _refusal(status: int) -> web.Response:
-    return web.json_response({"error": {"code": status, "message": "refused"}}, status=status)

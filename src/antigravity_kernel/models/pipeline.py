@@ -18,7 +18,6 @@ from .budget import Budget, unpriced
 from .prices import Prices, Tariff
 from .profile import choose_profile
 from .service import Services
-from .small.provider import SmallModel
 from .tape import Tape
 from .wire import Json, OnText, Options, Provider, Reply, Usage
 
@@ -121,6 +120,8 @@ class Pipeline:
         provider = self.services.provider(model, settings)
         tariff = self.prices.tariff(provider.name, provider.address, settings.service_tier)
         if model == settings.model and (await choose_profile(settings, self.services)).fenced_code:
+            from .small.provider import SmallModel  # which most users never need
+
             provider = SmallModel(provider)
         return Destination(provider, tariff)
 

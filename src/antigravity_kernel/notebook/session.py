@@ -6,10 +6,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UsageError
+from ..system.garbage import few_collections
 from ..system.interrupts import held
 from . import own_imports
 
@@ -76,12 +78,18 @@ class NotebookSession:
     @property
     def running(self) -> "RunningAgent":
         with held(), self._lock:
-            if self._running is None:
-                self._running = self._parents[-1].after_fork() if self._parents else self._settle()
+            running = self.without_chat()
             if self._chat is None and self.cell_log and not self._parents:
                 from .chat import Chat
 
-                self._chat = Chat(self.shell, self.cell_log, self._running)
+                self._chat = Chat(self.shell, self.cell_log, running)
+            return running
+
+    def without_chat(self) -> "RunningAgent":
+        """Enough to start a harness, with half of the imports still to come."""
+        with self._lock:
+            if self._running is None:
+                self._running = self._parents[-1].after_fork() if self._parents else self._settle()
             return self._running
 
     @property
@@ -96,17 +104,19 @@ class NotebookSession:
 
     def _load(self, load_more: Callable[[], object]) -> None:
         """What a first prompt needs comes first, and the rest keeps out of that prompt's way."""
-        running = self.running
-        running.prepare()
-        from .. import display
+        with few_collections():
+            self.without_chat().prepare()  # the harness starts while the rest is imported
+            from .. import display
 
-        load_more()
-        display.warm_up()
-        time.sleep(_FIRST_PROMPT_SECONDS)
-        from ..values.schemas.signatures import Signature
+            load_more()
+            running = self.running
+            display.warm_up()
+            import_module("aiohttp.web")  # which a fork must not find half imported
+            time.sleep(_FIRST_PROMPT_SECONDS)
+            from ..values.schemas.signatures import Signature
 
-        display.warm_up_widgets()
-        Signature(_example)
+            display.warm_up_widgets()
+            Signature(_example)
         running.runtime.services.warm_up(running.agent.settings)
 
     def hear(self, message: "PageMessage") -> None:
