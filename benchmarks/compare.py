@@ -40,8 +40,8 @@ def respond(request):
         return Call("set_result", value="good")
     if "Sentiment of" in request.prompt:
         return '{"value": "good"}'
-    last = request.body["contents"][-1]["parts"]
-    if WITH_TOOL in last[-1].get("text", ""):
+    contents = request.body.get("contents")  # which only Gemini's requests have
+    if contents and WITH_TOOL in contents[-1]["parts"][-1].get("text", ""):
         return Call("price", item="tea")
     return "It is three and a half."
 
@@ -51,21 +51,49 @@ def long_answer(count, delay=0):
     return Chunks(list(pieces), delay)
 
 
+def first_answers(chosen, model, rounds):
+    """The contenders take turns, so that drift hits all."""
+    samples = defaultdict(list)
+    for who in chosen * rounds:
+        with kernel(model, OFFLINE, python=who.python) as nb:
+            time.sleep(3)
+            cells = filter(None, [who.setup, who.prompt.format(PLAIN)])
+            samples[who.name].append(1000 * sum(nb.time(cell).seconds for cell in cells))
+    return {name: statistics.median(each) for name, each in samples.items()}
+
+
+def time_answer(nb, model, prompt, answer):
+    model.script(answer)
+    return nb.time(prompt)
+
+
+def on_openai(who, model, quick):
+    """We go through pydantic-ai here."""
+    prompt = who.prompt.format(PLAIN)
+    with kernel(model, OFFLINE | model.env("openai"), python=who.python) as nb:
+        nb.time(who.on_openai or "pass")
+        nb.time(prompt)
+        time.sleep(1)
+        return long_answers(nb, model, prompt, quick, " on chat completions")
+
+
+def long_answers(nb, model, prompt, quick, where=""):
+    def milliseconds(count):
+        return 1000 * time_answer(nb, model, prompt, long_answer(count)).seconds
+
+    found = {f"answer in 2,000 chunks{where} (ms)": median(lambda: milliseconds(2000), 5)}
+    if not quick:
+        found[f"answer in 20,000 chunks{where} (ms)"] = milliseconds(20_000)
+    return found
+
+
 def measure(who, model, quick):
     """Each figure by its row. Lower is better in all of them."""
     found, prompt = {}, who.prompt.format(PLAIN)
-    first = []
-    for _ in range(1 if quick else 5):
-        with kernel(model, OFFLINE, python=who.python) as nb:
-            time.sleep(3)
-            model.requests.clear()
-            first.append((nb.time(who.setup).seconds if who.setup else 0) + nb.time(prompt).seconds)
-            found["first request, default tools (kB)"] = len(model.requests[-1].raw) / 1000
-    found["first answer, 3 s after the start (ms)"] = 1000 * statistics.median(first)
-
     with kernel(model, OFFLINE, python=who.python) as nb:
         nb.time(who.setup or "pass")
         nb.time(prompt)
+        found["first request, default tools (kB)"] = len(model.requests[-1].raw) / 1000
         time.sleep(1)
         found["warm turn (ms)"] = 1000 * median(lambda: nb.time(prompt).seconds, 20)
         if who.tool:
@@ -83,23 +111,19 @@ def measure(who, model, quick):
 
             if who.tool != "pass":
                 found["prompt 1 s after a tool is redefined (ms)"] = 1000 * median(redefined, 5)
-        for count, delay in [(2000, 0)] + [(20_000, 0), (20_000, 0.001)] * (not quick):
-            answer = long_answer(count, delay)
-            model.script(answer)
-            timing = nb.time(prompt)
-            label = f"answer in {count:,} chunks" + ", 1 ms apart" * bool(delay)
-            if not delay:
-                found[f"{label} (ms)"] = 1000 * timing.seconds
-            if count > 2000:
-                found[f"{label}: bytes to the browser per byte of answer"] = timing.bytes / sum(
-                    map(len, answer.pieces)
-                )
+        found |= long_answers(nb, model, prompt, quick)
+        if not quick:
+            answer = long_answer(20_000, 0.001)
+            sent = time_answer(nb, model, prompt, answer).bytes / sum(map(len, answer.pieces))
+            found["20,000 chunks, 1 ms apart: bytes to the browser per byte of answer"] = sent
         found["memory after those, with the harness (MB)"] = nb.megabytes()
         if who.map:
             rows = 200 if quick else 2000
             nb.time(ROWS.replace("ROWS", str(rows)))
             found[f"{rows:,} rows, 16 at once (ms)"] = 1000 * nb.time(who.map).seconds
             assert nb.value("len(labels)") == rows
+    if who.on_openai is not None:
+        found |= on_openai(who, model, quick)
     if not quick:
         found["Run All after a restart: 20 prompts, 2 s each (s)"] = run_all(who, model)
     return found
@@ -162,13 +186,15 @@ def main():
     parser.add_argument("--only", nargs="+", choices=[each.name for each in CONTENDERS])
     parser.add_argument("--quick", action="store_true", help="leave out the slow rows")
     options = parser.parse_args()
-    chosen = [each for each in CONTENDERS if not options.only or each.name in options.only]
+    names = options.only or [each.name for each in CONTENDERS if not each.name.startswith("floor")]
+    chosen = [each for each in CONTENDERS if each.name in names]
     table = defaultdict(dict)
     # The harness by itself sends fields that the public API does not have, so nothing is refused.
     with ScriptedModel() as model, mock.patch.object(gemini, "check", lambda request: None):
         model.respond = respond
         against_the_floor(model)
         against_ipykernel(model)
+        table["first answer, 3 s after the start (ms)"] = first_answers(chosen, model, 5)
         for who in chosen:
             print(f"Measuring {who.name}", file=sys.stderr)
             for row, value in measure(who, model, options.quick).items():

@@ -26,6 +26,7 @@ class Contender:
     map: str = ""
     python: bool = True  # runs in the plain Python kernel
     peer: bool = True
+    on_openai: str | None = None  # the setup for chat completions, if it streams them
 
 
 _OUR_TOOL = "from antigravity_kernel import tool\n@tool" + TOOL
@@ -59,6 +60,7 @@ CONTENDERS = [
         "concurrency=16)",
         python=False,
         peer=False,
+        on_openai="",
     ),
     Contender("ours, `%%agent`", "%load_ext antigravity", "%%agent\n{}", _OUR_TOOL, peer=False),
     _floor("floor", built_in_tools=False),
@@ -71,6 +73,9 @@ CONTENDERS = [
         "async for token in await sdk.chat('{}'):\n    print(token, end='')",
         # Its tools are fixed, so it takes a new agent, which has lost the conversation.
         TOOL + "tools = [price]\nawait sdk.__aexit__(None, None, None)" + _SDK_START,
+        on_openai="import os\nfrom google.antigravity import Agent, LocalOpenAIAgentConfig\n"
+        "url = os.environ['OPENAI_BASE_URL'].removesuffix('/v1')\n"
+        "sdk = await Agent(LocalOpenAIAgentConfig(model='scripted', base_url=url)).__aenter__()",
     ),
     Contender(
         "chatlas",
@@ -82,6 +87,7 @@ CONTENDERS = [
         "labels = await chatlas.parallel_chat_structured(new_chat(), "
         "[f'Sentiment of: {row}' for row in rows], Label, "
         "max_active=16, rpm=10**9, on_error='stop')",
+        on_openai="import chatlas\nchat = chatlas.ChatOpenAICompletions(model='scripted')",
     ),
     Contender(
         "`%%ai`",

@@ -10,6 +10,7 @@ import argparse
 import json
 import queue
 import random
+import re
 import signal
 import tempfile
 import threading
@@ -170,7 +171,7 @@ class Session:
         outcomes.update([self._turn(cold), *cold.faults])
         self.nb.run(SETUP)
         self._turn(calm(f"{self.name}-first"))
-        workers, before = self._workers(), self._resources()
+        workers, before, held = self._workers(), self._resources(), self._descriptors()
         for plan in plans:
             outcomes.update([self._turn(plan), *plan.faults])
         for harness in self.nb.harnesses():  # one may have been frozen while it was idle
@@ -182,7 +183,10 @@ class Session:
         with suppress(AssertionError):
             wait_for(lambda: not self._resources() - before)
         leaked = self._resources() - before
-        assert not leaked, f"kernel {self.name} leaked {leaked}: {self._threads()}"
+        assert not leaked, (
+            f"kernel {self.name} leaked {leaked}. Threads: {self._threads()}. Descriptors gained: "
+            f"{self._descriptors() - held}, lost: {held - self._descriptors()}"
+        )
         assert self.nb.value("work") == ["a day's work"]
         self.seen.update(self.nb.process.children(recursive=True))
         self.nb.close()
@@ -282,6 +286,19 @@ class Session:
 
     def _threads(self):
         return self.nb.value("[each.name for each in __import__('threading').enumerate()]")
+
+    def _descriptors(self):
+        """What each one is, where the system says so."""
+        kinds, process = Counter(), self.nb.process
+        sockets = {each.fd: each for each in process.net_connections()}
+        for link in Path(f"/proc/{process.pid}/fd").glob("*"):
+            with suppress(OSError):
+                kind = re.sub(r":\[\d+\]", "", str(link.readlink()))
+                if (each := sockets.get(int(link.name))) and each.raddr:
+                    to_model = self.model.url.endswith(f":{each.raddr.port}")
+                    kind = f"{each.status} to {'the model' if to_model else 'a harness'}"
+                kinds[kind] += 1
+        return kinds
 
     def _workers(self):
         return sum(name.startswith("asyncio_") for name in self._threads())

@@ -18,6 +18,7 @@ class Client:
     def __init__(self, model, runner):
         self.model, self.run, self.http = model, runner.run, Http()
         self.contents, self.extra = [], {}
+        self.answer_began = threading.Event()
 
     def use(self, wire, name=None, **env):
         if wire in ("gemini", "vertex"):
@@ -30,14 +31,17 @@ class Client:
         assert not self.provider.hosted or ".invalid" in self.provider.address
         return self
 
+    def _hear(self, text, thought):
+        self.heard.append((text, thought))
+        if not thought:
+            self.answer_began.set()
+
     def say(self, *parts, **options):
         parts = [{"text": p} if isinstance(p, str) else p for p in parts]
         self.contents.append({"role": "user", "parts": parts})
         request, self.heard = {"contents": self.contents, **self.extra}, []
         before = copy.deepcopy(request)
-        reply = self.run(
-            self.provider.generate(request, Options(**options), lambda *t: self.heard.append(t))
-        )
+        reply = self.run(self.provider.generate(request, Options(**options), self._hear))
         assert request == before
         self.contents.append({"role": "model", "parts": list(reply.parts)})
         return reply

@@ -1,17 +1,18 @@
 """Properties of the parsers under the providers."""
 
 import json
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from antigravity_kernel.errors import ModelError
-from antigravity_kernel.models.providers.direct.chat_chunks import ChatChunks
+from antigravity_kernel.models.providers.direct.backlog import joined
 from antigravity_kernel.models.providers.direct.text_mending import LiveText, with_unopened_thought
 from antigravity_kernel.models.providers.failures import Failure, Server
 from antigravity_kernel.models.providers.sse import EventParser
 
+PLACES = ["answer", "reasoning", "item a", "item b", "block 0", "block 1"]
 cuts = st.lists(st.integers(0, 120), max_size=30)
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=12)
 
@@ -62,14 +63,30 @@ def test_reasoning_with_no_opening_tag_ends_at_the_closing_one_however_it_is_cut
     )
 
 
-@given(st.lists(st.tuples(st.sampled_from(["content", "reasoning"]), lines), min_size=20))
-def test_joining_a_backlog_of_chunks_keeps_the_text_and_its_order(said):
-    def letters(pairs):
-        return [(field, letter) for field, text in pairs for letter in text]
+def event_for(place, text):
+    return {
+        "answer": {"choices": [{"delta": {"content": text}}]},
+        "reasoning": {"choices": [{"delta": {"reasoning": text}}]},
+        "item a": {"type": "response.output_text.delta", "item_id": "a", "delta": text},
+        "item b": {"type": "response.output_text.delta", "item_id": "b", "delta": text},
+        "block 0": {"type": "content_block_delta", "index": 0, "delta": text_delta(text)},
+        "block 1": {"type": "content_block_delta", "index": 1, "delta": text_delta(text)},
+    }[place]
 
-    mended = ChatChunks().mend([{"choices": [{"delta": {field: text}}]} for field, text in said])
-    found = [pair for chunk in mended for pair in chunk["choices"][0]["delta"].items()]
-    assert letters(found) == letters(said)
+
+def text_delta(text):
+    return {"type": "text_delta", "text": text}
+
+
+@given(st.lists(st.sampled_from(PLACES), min_size=20))
+def test_joining_a_backlog_keeps_each_text_in_its_place_and_order(places):
+    said = [(place, f"{number} ") for number, place in enumerate(places)]
+    expected = []
+    for place, run in groupby(said, key=lambda pair: pair[0]):
+        texts = [text for _, text in run]
+        texts = texts if place == "reasoning" else ["".join(texts)]
+        expected += [event_for(place, text) for text in texts]
+    assert joined([event_for(*pair) for pair in said]) == expected
 
 
 bodies = st.recursive(

@@ -39,7 +39,8 @@ every_wire = pytest.mark.parametrize("wire", WIRES)
 
 @every_wire
 def test_text_and_thoughts_stream_and_come_back_merged(client, model, wire):
-    model.script([Think("hm"), Chunks(["Hé", "llo"]), Tokens(10, 2, cached=4, thoughts=3)])
+    text = [Chunks(["Hé"]), Stall(client.answer_began), Chunks(["llo"])]
+    model.script([Think("hm"), *text, Tokens(10, 2, cached=4, thoughts=3)])
     client.extra["systemInstruction"] = {"parts": [{"text": "Be brief."}]}
     reply = client.use(wire).say("hi")
     assert client.heard == [("hm", True), ("Hé", False), ("llo", False)]

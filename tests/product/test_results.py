@@ -72,7 +72,7 @@ threaded = list(ThreadPoolExecutor(4).map(agent.ask, "cdef"))
 turn = await agent.chat_async("hello")"""
     )
     assert nb.value("(together, threaded, turn.text)") == (["A", "B"], list("CDEF"), "HELLO")
-    model.script(*[[Think("Hm."), Call("read_notebook")], Chunks(["a", "b"])] * 2)
+    model.script(*[[Think("Hm."), Call("read_notebook")], Chunks(["ab"])] * 2)
     nb.run("""
         wanted = Text | Thought | ToolCall
         kinds = lambda events: [type(e).__name__ for e in events if isinstance(e, wanted)]
@@ -80,9 +80,7 @@ turn = await agent.chat_async("hello")"""
         plain = kinds(stream)
         awaited = kinds([event async for event in agent.stream("look")])
     """)
-    assert (
-        nb.value("plain") == nb.value("awaited") == ["Thought", *["ToolCall"] * 3, "Text", "Text"]
-    )
+    assert nb.value("plain") == nb.value("awaited") == ["Thought", *["ToolCall"] * 3, "Text"]
     model.script([Chunks(["first"]), Stall()])
     nb.run("for event in agent.stream('endless'):\n    if isinstance(event, Text): break")
     nb.run("import threading\nthreading.Timer(0.5, agent.cancel).start()")

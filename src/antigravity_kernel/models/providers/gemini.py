@@ -98,7 +98,9 @@ class Gemini:
         path = f"{self._endpoint.path(self._model)}:streamGenerateContent?alt=sse"
         reading.finish, reading.token, reading.counts = "", "", {}
         explain = partial(self._free_key_limit, body)
-        await self._service.stream(path, headers, body, options.timeout, reading.read, explain)
+        await self._service.stream(
+            path, headers, body, options.timeout, reading.read, explain, reading.parts.pass_on
+        )
         if not reading.finish:
             raise self._service.unfinished()
         reading.usage += _usage(reading.counts)

@@ -25,6 +25,7 @@ KEY_HEADERS = ("authorization", "x-goog-api-key", "x-api-key", "api-key")
 DONE: Json = {}  # stands for the event `[DONE]`, and is known by its identity
 
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_parse = json.JSONDecoder(strict=False).decode
 
 Explanation = Callable[[Failure], ModelError | None]
 
@@ -102,20 +103,18 @@ class Service:
         timeout: float,
         on_event: Callable[[Json], None],
         explain: Explanation | None = None,
-    ) -> bool:
-        """Pass on each JSON event of the reply. True if the server then said `[DONE]`."""
-        done = False
+        on_pause: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Pass on each JSON event of the reply, and say when all that has arrived is passed on."""
         async with contextlib.aclosing(self.events(path, headers, body, timeout, explain)) as reply:
             async for events in reply:
                 for event in events:
-                    if event is DONE:
-                        done = True
-                        continue
                     try:
-                        on_event(event)
+                        if event is not DONE:
+                            on_event(event)
                     except _WRONG_SHAPE:
                         raise self.malformed(json.dumps(event), headers) from None
-        return done
+                on_pause()
 
     async def events(
         self,
@@ -193,7 +192,7 @@ class Service:
         if data.startswith(b"<"):
             return Failure.in_response(200, {}, data, secrets)
         try:
-            event: Json = json.loads(data.decode(errors="replace"), strict=False)
+            event: Json = _parse(data.decode(errors="replace"))
             if listing and isinstance(event, list):  # Together lists its models so
                 return {"data": event}
             return Failure.in_event(event, secrets) or event

@@ -10,6 +10,7 @@ class Parts:
         self._on_text = on_text
         self._parts: list[Json] = []
         self._pieces: list[str] = []
+        self._passed_on = 0  # of the pieces
         self._thought = False
 
     def __bool__(self) -> bool:
@@ -23,7 +24,12 @@ class Parts:
                 self._close()
                 self._thought = thought
             self._pieces.append(text)
-            self._on_text(text, thought)
+
+    def pass_on(self) -> None:
+        """Give the listener the new text in one piece, since each piece takes time to show."""
+        new, self._passed_on = self._pieces[self._passed_on :], len(self._pieces)
+        if new:
+            self._on_text("".join(new), self._thought)
 
     def mark(self, fields: Json, thought: bool = False) -> None:
         """End the open text with `fields`, or give them an empty part of their own."""
@@ -41,7 +47,8 @@ class Parts:
         return tuple(self._parts)
 
     def _close(self, fields: Json | None = None) -> None:
+        self.pass_on()
         if self._pieces or fields:
             kind = {"thought": True} if self._thought else {}
             self._parts.append({"text": "".join(self._pieces), **kind, **(fields or {})})
-            self._pieces.clear()
+            self._pieces, self._passed_on = [], 0

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from ...wire import Json
 
 _FINISHES = ("stop", "length", "tool_calls", "content_filter")
-# More chunks than this at once mean that we have fallen behind the server.
-_BACKLOG = 16
 
 
 @dataclass
@@ -48,7 +46,7 @@ class ChatChunks:
                     self.finished, self.aborted = True, reason in ("error", "abort")
                     if reason not in _FINISHES:
                         choice["finish_reason"] = "length" if reason == "model_length" else "stop"
-        return _joined(chunks) if len(chunks) > _BACKLOG else chunks
+        return chunks
 
     def _gather(self, detail: Json) -> None:
         last = self._details[-1][-1] if self._details else {}
@@ -84,26 +82,3 @@ def _merged(pieces: list[Json]) -> Json:
     for key in detail.keys() & {"text", "summary"}:
         detail[key] = "".join(piece.get(key) or "" for piece in pieces)
     return detail
-
-
-def _joined(chunks: list[Json]) -> list[Json]:
-    """Neighbours that hold only text become one, since each chunk is slow to read."""
-    joined: list[Json] = []
-    open_delta: Json | None = None
-    for chunk in chunks:
-        delta = _text_only(chunk)
-        if delta and open_delta:
-            open_delta["content"] += delta["content"]
-        else:
-            joined.append(chunk)
-            open_delta = delta
-    return joined
-
-
-def _text_only(chunk: Json) -> Json | None:
-    match chunk.get("choices"):
-        case [{"delta": {"content": str(), **others} as delta} as choice]:
-            others.pop("role", None)
-            if not (any(others.values()) or choice.get("finish_reason") or chunk.get("usage")):
-                return delta  # type: ignore[no-any-return]
-    return None

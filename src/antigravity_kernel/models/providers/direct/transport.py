@@ -15,6 +15,7 @@ from typing import Any
 from ....errors import AgentError
 from ...wire import Json
 from ..http import DONE
+from .backlog import joined
 from .chat_chunks import ChatChunks
 from .quirks import Quirk, allow_for, fit_any_server
 from .route import Route
@@ -74,7 +75,7 @@ async def _reply(attempt: Attempt, request: Any) -> AsyncGenerator[bytes, None]:
             async for arrived in reply:
                 events = [event for event in arrived if event is not DONE]
                 done = done or len(events) < len(arrived)
-                yield b"".join(map(_framed, chunks.mend(events) if chat else events))
+                yield b"".join(map(_framed, joined(chunks.mend(events) if chat else events)))
         if chat and (chunks.aborted or not (chunks.finished or done)):
             raise route.service.unfinished()
     except AgentError as error:
