@@ -171,15 +171,12 @@ class Session:
         outcomes.update([self._turn(cold), *cold.faults])
         self.nb.run(SETUP)
         self._turn(calm(f"{self.name}-first"))
-        workers, before, held = self._workers(), self._resources(), self._descriptors()
+        before, held = self._resources(), self._descriptors()
         for plan in plans:
             outcomes.update([self._turn(plan), *plan.faults])
         for harness in self.nb.harnesses():  # one may have been frozen while it was idle
             harness.resume()
         self._turn(calm(f"{self.name}-last"))
-        # asyncio's pool of workers grows on demand, to a bound. A thread that prints gets a pipe.
-        grown = self._workers() - workers
-        before += Counter(threads=grown, descriptors=grown)
         with suppress(AssertionError):
             wait_for(lambda: not self._resources() - before)
         leaked = self._resources() - before
@@ -300,15 +297,20 @@ class Session:
                 kinds[kind] += 1
         return kinds
 
-    def _workers(self):
-        return sum(name.startswith("asyncio_") for name in self._threads())
-
     def _resources(self):
+        """Without what is made on demand, up to a bound.
+
+        That is asyncio's workers, and ipykernel's pipe for each living thread that has published.
+        """
         time.sleep(0.3)  # for what is closing in the background
         process = self.nb.process
+        workers = sum(name.startswith("asyncio_") for name in self._threads())
+        pipes = self.nb.value(
+            "sum(each.is_alive() for each in list(get_ipython().kernel.iopub_thread._event_pipes))"
+        )
         return Counter(
-            descriptors=process.num_fds(),
-            threads=process.num_threads(),
+            descriptors=process.num_fds() - pipes,
+            threads=process.num_threads() - workers,
             processes=len(process.children(recursive=True)),
         )
 
