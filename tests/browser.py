@@ -25,6 +25,7 @@ import pytest
 from kernels import KERNELSPEC, PYTHON_KERNEL
 
 MODULES = {"lab": "jupyterlab", "notebook": "notebook", "voila": "voila"}
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]  # the first is the quickest
 PATIENCE = 40_000  # milliseconds
 
 
@@ -52,7 +53,7 @@ def chromium():
     require("playwright")
     from playwright.sync_api import expect, sync_playwright
 
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         missing("chromium")
     expect.set_options(timeout=PATIENCE)
@@ -110,7 +111,8 @@ class Server:
         )
         config = home / "config" / "labconfig" / "page_config.json"
         config.parent.mkdir(parents=True, exist_ok=True)
-        config.write_text(json.dumps({"disabledExtensions": dict.fromkeys(disabled, True)}))
+        page = {"disabledExtensions": dict.fromkeys(disabled, True), "buildCheck": False}
+        config.write_text(json.dumps(page))
 
     def __enter__(self):
         with socket.socket() as free:
@@ -124,6 +126,7 @@ class Server:
             options += ["--ServerApp.port_retries=0", "--LabApp.expose_app_in_browser=True"]
             options += ["--JupyterNotebookApp.expose_app_in_browser=True"]
             options += ["--LabApp.extension_manager=readonly"]
+            options += ["--LanguageServerManager.autodetect=False"]
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
                 [

@@ -101,8 +101,14 @@ def test_the_clock_imports_and_installs_cost_nothing_in_any_run_all(nb, model, f
     # An autosave writes the cells as Run All has cleared them, while the first is still running.
     nb.save()
     nb.restart()
-    first = nb.start("import os, time\nwhile not os.path.exists('saved'): time.sleep(0.02)")
-    wait_for(nb.harnesses, 60)  # which starts after the file is read
+    first = nb.start("""
+        import os, time
+        from antigravity_kernel.notebook.session import notebook_session
+        notebook_session._warming.join()  # which reads the file
+        open("read", "w").close()
+        while not os.path.exists("saved"): time.sleep(0.02)
+    """)
+    wait_for((folder / "read").exists, 60)
     nb.outputs.clear()
     nb.save()
     assert "replies" not in nb.path.read_text()

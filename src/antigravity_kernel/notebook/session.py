@@ -106,10 +106,10 @@ class NotebookSession:
         """What a first prompt needs comes first, and the rest keeps out of that prompt's way."""
         with few_collections():
             self.without_chat().prepare()  # the harness starts while the rest is imported
+            running = self.running
             from .. import display
 
             load_more()
-            running = self.running
             display.warm_up()
             import_module("aiohttp.web")  # which a fork must not find half imported
             time.sleep(_FIRST_PROMPT_SECONDS)
@@ -117,7 +117,7 @@ class NotebookSession:
 
             display.warm_up_widgets()
             Signature(_example)
-        running.runtime.services.warm_up(running.agent.settings)
+            running.runtime.services.warm_up(running.agent.settings)
 
     def hear(self, message: "PageMessage") -> None:
         if message.kind == "errors" and self.cell_log:
