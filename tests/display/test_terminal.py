@@ -12,6 +12,9 @@ PROGRAMS = {
     "jupyter_console": ["--kernel=antigravity"],
     "IPython": ["--ext=antigravity_kernel"],
 }
+# After a plain Enter the console asks "is this complete?". On a busy machine it takes the end of
+# that for the end of the cell, and then serves no `input()`.
+ALT_ENTER = "\x1b\r"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -35,9 +38,11 @@ def test_a_terminal_streams_asks_and_stops(program, tmp_path):
 
             def enter(line):
                 tty.expect(r"In \[[^\n]*\]: ")
-                tty.send(line + "\r")
+                tty.send(line + ALT_ENTER)
 
-            enter("from antigravity_kernel import agent; _ = agent.chat('Work it out.')")
+            enter("from antigravity_kernel import agent; print('It is', 'loaded')")
+            tty.expect_exact("It is loaded")
+            enter("_ = agent.chat('Work it out.')")
             tty.expect_exact("total = 6 * 7  # ⟨ESC⟩]0;title⟨U+0007⟩")
             tty.expect_exact("deny): ")
             tty.sendline("y")
