@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -111,7 +110,8 @@ class NotebookSession:
 
             load_more()
             display.warm_up()
-            import_module("aiohttp.web")  # which a fork must not find half imported
+            from aiohttp import web  # noqa: F401  # the relay's, which a fork must find whole
+
             time.sleep(_FIRST_PROMPT_SECONDS)
             from ..values.schemas.signatures import Signature
 
