@@ -97,6 +97,15 @@ def test_one_process_outlasts_new_tools_failures_and_stops_until_it_has_slowed(n
     assert "first question" in model.requests[-1].prompts[0]
 
 
+def test_a_turn_of_many_steps_leaves_the_next_a_quick_process(nb, model):
+    nb.run(PRICE)
+    nb.run("What is the first question?")
+    first = nb.harnesses()
+    model.script(*[Call("price", item="oolong")] * 100, "It is dear.")
+    assert "It is dear." in nb.run("Please look a hundred times").text
+    wait_for(lambda: len({*nb.harnesses()} - {*first}) == 1)
+
+
 def test_a_harness_that_dies_among_our_calls_runs_none_twice(nb, model):
     nb.run("""
         import psutil

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -14,15 +13,16 @@ from ..models.wire import Json
 from . import frames
 from .process import Process
 from .relay import Relay, RequestHandler
+from .slowdown import Slowdown
 from .trajectory import HandedCall, Trajectory
 
 _PING_SECONDS = 2
 _STEP_SECONDS = 20  # for what the harness does by itself, between a reply and its next request
 
-# The harness sends its whole record with each request, so it slows as that grows. It counts as
-# slow when even the quickest of its recent turns took this much longer to begin than its best.
 _RECENT_TURNS = 6
-_SLOW_SECONDS = 0.01
+_RECENT_STEPS = 20
+# What the others take is the time of a program or a network, and no measure of the harness.
+_QUICK_TOOLS = ("view_file", "list_dir", "write_to_file", "replace_file_content")
 
 OnAgent = Callable[[Trajectory], None]
 
@@ -54,9 +54,9 @@ class HarnessConnection:
         self._one_tool_request = asyncio.Lock()
         self._on_agent: OnAgent | None = None
         self._announced: str | None = None
-        self._prompted_at: float | None = None  # until the harness asks for a reply
-        self._best_start = float("inf")
-        self._recent_starts: deque[float] = deque(maxlen=_RECENT_TURNS)
+        self._starts = Slowdown(_RECENT_TURNS)  # from a prompt to its first request
+        self._steps = Slowdown(_RECENT_STEPS)  # from our last word on a call to the next request
+        self._slow_calls = 0  # that are under way
 
     @property
     def alive(self) -> bool:
@@ -64,7 +64,7 @@ class HarnessConnection:
 
     @property
     def has_slowed(self) -> bool:
-        return min(self._recent_starts, default=0) > self._best_start + _SLOW_SECONDS
+        return self._starts.is_clear or self._steps.is_clear
 
     async def start(self) -> None:
         await self.process.spawn(self._launch)
@@ -114,6 +114,8 @@ class HarnessConnection:
         async with self._listening(on_request, on_agent):
             (call,) = trajectory.reply(parts, [(name, arguments)])
             call.decide()
+            is_slow = name not in _QUICK_TOOLS
+            self._slow_calls += is_slow
             try:
                 await self.wait(trajectory.asking, limit=None)
             except asyncio.CancelledError:
@@ -126,6 +128,8 @@ class HarnessConnection:
                     "The harness ended during this call, which may or may not have taken effect.",
                     "check before you repeat it",
                 ) from None
+            finally:
+                self._slow_calls -= is_slow
         results = (part["functionResponse"] for part in trajectory.message if "text" not in part)
         return HarnessResult(next(results, {}), self.process.data_folder)
 
@@ -186,17 +190,16 @@ class HarnessConnection:
         self._idle.clear()
         self._calls.clear()
         self.main.begin()
-        self._prompted_at = time.monotonic()
+        self._starts.start()
         self.process.send(frames.user_input(prompt))
 
-    def _note_start(self) -> None:
-        if self._prompted_at is not None:
-            self._recent_starts.append(time.monotonic() - self._prompted_at)
-            self._best_start = min(self._best_start, self._recent_starts[-1])
-            self._prompted_at = None
+    def _send_about_call(self, frame: frames.Frame) -> None:
+        if not self._slow_calls:
+            self._steps.start()
+        self.process.send(frame)
 
     def _issue(self) -> HandedCall:
-        call = HandedCall(f"call-{next(self._call_numbers)}", self.process.send)
+        call = HandedCall(f"call-{next(self._call_numbers)}", self._send_about_call)
         self._calls[call.id] = call
         return call
 
@@ -204,7 +207,8 @@ class HarnessConnection:
         session = request.get("sessionId")
         if session is None:
             return await self._on_tool_request(request) if self._on_tool_request else None
-        self._note_start()
+        self._starts.stop()
+        self._steps.stop()
         if not self._trajectories:
             self._trajectories[session] = self.main
         if session not in self._trajectories:
