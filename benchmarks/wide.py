@@ -4,6 +4,7 @@ uv run python benchmarks/wide.py [WORD...]    # only the rows with one of these 
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import time
@@ -130,16 +131,18 @@ def rows(nb, model, form, size):
     return nb.time(f"out = agent.map('Label {{}}', range({size}))").seconds
 
 
-def ask_beside(nb, model, form, size):
-    """The kernel's own CPU time for one question, in a loop of them."""
-    nb.time(f"globals().update({{f'v{{n}}': [n, str(n), [n]][n % 3] for n in range({size})}})")
-    nb.time("import time; agent.ask('A first one')")
-
-    def once():
-        nb.time("spent = -time.process_time()\nfor n in range(50): agent.ask(f'Question {n}')")
-        return nb.value("spent + time.process_time()") / 50
-
-    return median(once, 9)
+def ask_beside_variables(model):
+    """The kernel's own CPU time for one question in a loop. The two kernels take turns."""
+    with kernel(model, python=True) as empty, kernel(model, python=True) as crowded:
+        crowded.time("globals().update({f'v{n}': [n, str(n), [n]][n % 3] for n in range(20_000)})")
+        samples = {empty: [], crowded: []}
+        for nb in samples:
+            nb.time(f"{SETUP}\nimport time; agent.ask('A first one')")
+        for nb in [*samples] * 15:
+            nb.time("spent = -time.process_time()\nfor n in range(50): agent.ask(f'Question {n}')")
+            samples[nb].append(1000 * nb.value("spent + time.process_time()") / 50)
+    usual, beside = map(statistics.median, samples.values())
+    return f"{figure(beside)} ms, usually {figure(usual)} ms, {beside / usual:.2f}"
 
 
 def turns(nb, model, form, size):
@@ -194,7 +197,6 @@ WORK = [
     ("plots", plots, 5, 50),
     ("names, and 4,000 frame rows for each", names, 500, 5000),
     ("rows of `agent.map`", rows, 1000, 10_000),
-    ("variables: CPU of `agent.ask`", ask_beside, 0, 20_000),
     ("earlier turns: a turn", turns, 50, 500),
     ("cells on the page, a fifth of them prompts", crowded_page, 10, 1000),
     ("MB of attached frame", large_attachment, 100, 1000),
@@ -205,7 +207,6 @@ WORK = [
 ONE_WAY = {
     export: "kernel",
     rows: "Python",
-    ask_beside: "Python",
     crowded_page: "kernel",
     large_attachment: "kernel",
     last_again: "kernel",
@@ -222,6 +223,7 @@ def main():
     ):
         print("First prompt, empty and crowded kernel:", ", ".join(first_prompts(model)))
         print("Stored for a prompt beside 50,000 variables:", stored_beside_variables(model))
+        print("CPU of `agent.ask` beside 20,000 variables:", ask_beside_variables(model))
         for label, work, *sizes in WORK:
             if sys.argv[1:] and not any(word in label for word in sys.argv[1:]):
                 continue
