@@ -13,7 +13,7 @@ from unittest import mock
 
 from bench import figure, kernel, median, print_table
 from contenders import CONTENDERS, ROWS
-from scripted import Call, Chunks, ScriptedModel, Stall, gemini
+from scripted import Call, Chunks, ScriptedModel, Stall, gemini, openai
 
 # LiteLLM would fetch its price list from the internet as it is imported.
 OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
@@ -70,7 +70,11 @@ def time_answer(nb, model, prompt, answer):
 def on_openai(who, model, quick):
     """We go through pydantic-ai here."""
     prompt = who.prompt.format(PLAIN)
-    with kernel(model, OFFLINE | model.env("openai"), python=who.python) as nb:
+    with (
+        kernel(model, OFFLINE | model.env("openai"), python=who.python) as nb,
+        mock.patch.object(model, "key", None),  # the SDK cannot send one to such a server
+        mock.patch.object(openai, "check", lambda request: None),
+    ):
         nb.time(who.on_openai or "pass")
         nb.time(prompt)
         time.sleep(1)
@@ -194,7 +198,8 @@ def main():
         model.respond = respond
         against_the_floor(model)
         against_ipykernel(model)
-        table["first answer, 3 s after the start (ms)"] = first_answers(chosen, model, 5)
+        table["first answer, 3 s after the start (ms)"] = first = first_answers(chosen, model, 5)
+        print(f"First answers: {first}", file=sys.stderr)
         for who in chosen:
             print(f"Measuring {who.name}", file=sys.stderr)
             for row, value in measure(who, model, options.quick).items():
