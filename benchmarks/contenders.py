@@ -87,7 +87,9 @@ CONTENDERS = [
         "labels = await chatlas.parallel_chat_structured(new_chat(), "
         "[f'Sentiment of: {row}' for row in rows], Label, "
         "max_active=16, rpm=10**9, on_error='stop')",
-        on_openai="import chatlas\nchat = chatlas.ChatOpenAICompletions(model='scripted')",
+        # It does not read the address from the environment.
+        on_openai="import os, chatlas\nchat = chatlas.ChatOpenAICompletions(model='scripted', "
+        "base_url=os.environ['OPENAI_BASE_URL'])",
     ),
     Contender(
         "`%%ai`",
