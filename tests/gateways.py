@@ -5,6 +5,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 import uuid
@@ -36,9 +37,15 @@ class Gateway:
             "KG_ENV_PROCESS_WHITELIST": ",".join(n for n in env if n.startswith(PASSED_ON)),
             "JUPYTER_PATH": str(folder.parent / "share"),
         }
+        options = ["--KernelGatewayApp.ip=127.0.0.1"]
+        if sys.platform != "win32":
+            # A kernel that loses the race for a TCP port never starts. A socket's path is short.
+            runtime = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            own["JUPYTER_RUNTIME_DIR"] = self.sockets.enter_context(runtime)
+            options.append("--KernelManager.transport=ipc")
         with self._log.open("w") as log:
             self.process = psutil.Popen(
-                [sys.executable, "-m", "kernel_gateway", "--KernelGatewayApp.ip=127.0.0.1"],
+                [sys.executable, "-m", "kernel_gateway", *options],
                 cwd=folder,
                 env=env | own,
                 stdout=log,

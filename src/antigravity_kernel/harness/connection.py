@@ -64,7 +64,7 @@ class HarnessConnection:
 
     @property
     def has_slowed(self) -> bool:
-        return self._starts.is_clear or self._steps.is_clear
+        return self._starts.is_evident or self._steps.is_evident
 
     async def start(self) -> None:
         await self.process.spawn(self._launch)

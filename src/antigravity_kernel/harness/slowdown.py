@@ -15,7 +15,7 @@ class Slowdown:
         self._since: float | None = None
 
     @property
-    def is_clear(self) -> bool:
+    def is_evident(self) -> bool:
         return min(self._recent, default=0) > self._best + _SLOW_SECONDS
 
     def start(self) -> None:
