@@ -361,6 +361,8 @@ print("Hello", input("Name?"))"""
     notebook.button("Stop").click()
     expect(offered(notebook, "Undo")).to_be_visible()
     expect(notebook.output(2)).to_contain_text("KeyboardInterrupt")
+    # A cell that is sent before the stopped prompt has ended is aborted with it.
+    expect(notebook.page.locator(".jp-InputPrompt").nth(3)).to_have_text(re.compile(r"\[\d+\]:"))
     notebook.wait_until("idle")
 
     notebook.run_to_end(4)
